@@ -1,0 +1,44 @@
+"""From whatever a student handed in to the code to grade and the files that go with it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from autograder.submission.choice import choose
+from autograder.submission.companions import Companions
+from autograder.submission.listing import Listing, locate, reading
+from autograder.submission.place import Place, Refusal
+from autograder.submission.wording import listed, shown
+
+__all__ = ["Place", "Refusal", "Upload", "read_upload"]
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str  # the chosen file's path within the upload, fit to be shown
+    source: bytes  # its code, to be decoded as Python would
+    files: Mapping[str, bytes]  # for the working folder, by relative path; never `filename`
+    notes: tuple[str, ...]  # sentences for the student
+
+
+def read_upload(
+    place: Place, filename: str, functions: Sequence[str], *, max_bytes: int, max_files: int
+) -> Upload:
+    """Find the file that stands for `filename` and should define `functions`.
+
+    The code and its files together keep within the limits: other files that don't fit are left
+    out, with a note. Raises `Refusal` if there is nothing to grade, and `UserError` if `place`
+    can't be read.
+    """
+    with reading(place):
+        root = locate(place)
+        listing = Listing(root)
+        chosen, notes = choose(listing, filename, functions, max_bytes, max_files)
+        files = listing.files
+        companions = Companions(chosen.file, len(chosen.source), filename, max_bytes, max_files)
+        if root.is_folder or root.is_zip:
+            companions.take_from_upload(files)
+        elif not (place.inside or place.in_class):
+            files = companions.take_from_beside(place.path, chosen.source, functions)
+    if left_out := [file for file in files if file.problem]:
+        notes.append(f"Left out: {listed(left_out)}.")
+    return Upload(shown(chosen.file.path), chosen.source, companions.files, tuple(notes))

@@ -1,0 +1,363 @@
+import io
+import json
+import os
+import pickle
+import random
+import stat
+import struct
+import subprocess
+import sys
+import warnings
+import zipfile
+
+import pytest
+
+from autograder.errors import UserError
+from autograder.submission import listing
+from autograder.submission.upload import Place, Refusal, read_upload
+
+FUNCTIONS = ["prior", "posterior", "predict"]
+GOOD = "".join(f"def {name}(x):\n    return x\n\n" for name in FUNCTIONS).encode()
+OTHER = GOOD + b"# another version\n"
+STUB = GOOD.replace(b"return x", b'"""Return it."""\n    raise NotImplementedError')
+STARTED = STUB.replace(b"raise NotImplementedError", b"return 1", 1)
+HANDOUT = {
+    "nb.py": STUB,
+    "README.md": b"Write `def prior(x):`",
+    "test_public.py": b"import nb\n",
+    "checks.pyz": b"PK\3\4",
+}
+MAX_BYTES, MAX_FILES = 100_000, 20
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of duplicate names
+        for name, content in files.items() if isinstance(files, dict) else files:
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def notebook(*cells):
+    code = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
+    prose = {"cell_type": "markdown", "source": "Some words."}
+    return json.dumps({"cells": [prose, *code], "nbformat": 4}).encode()
+
+
+def lay_out(folder, files):
+    folder.mkdir(exist_ok=True)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def read(path, inside="", **options):
+    place = Place(path, inside, **options)
+    return read_upload(place, "nb.py", FUNCTIONS, max_bytes=MAX_BYTES, max_files=MAX_FILES)
+
+
+@pytest.fixture
+def read_zip(tmp_path):
+    return lambda content: read(lay_out(tmp_path, {"up.zip": content}) / "up.zip")
+
+
+@pytest.fixture(params=["folder", "zip", "class zip"])
+def upload(request, tmp_path, read_zip):
+    def read_files(files):
+        if request.param == "folder":
+            return read(lay_out(tmp_path / "up", files))
+        if request.param == "zip":
+            return read_zip(zipped(files))
+        members = {"all/one/": b"", "all/two/nb.py": OTHER}
+        members |= {f"all/one/{name}": content for name, content in files.items()}
+        return read(lay_out(tmp_path, {"all.zip": zipped(members)}) / "all.zip", "all/one")
+
+    return read_files
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        ({"nb.py": GOOD}, "nb.py"),
+        ({"hw4/nb.py": GOOD}, "hw4/nb.py"),
+        ({"hw.zip": zipped({"hw/nb.py": GOOD})}, "hw.zip/hw/nb.py"),
+        ({"a/nb.py": GOOD, "b/nb.py": GOOD}, "a/nb.py"),
+        ({"nb.py": GOOD, "handout/nb.py": STUB, "handout.zip": zipped(HANDOUT)}, "nb.py"),
+        ({**HANDOUT, "nb.py": GOOD}, "nb.py"),
+        (HANDOUT, "nb.py"),
+        ({"nb.py": b"from a import *\nimport os, b as c", "a.py": STARTED, "b.py": GOOD}, "nb.py"),
+        ({"nb.py": b"def broken(:\n"}, "nb.py"),
+    ],
+)
+def test_the_rightly_named_file_needs_no_note(upload, files, name):
+    result = upload(files)
+    assert (result.name, result.notes) == (name, ())
+
+
+@pytest.mark.parametrize("name", ["NB.py", "nb (1).py", "nb-2.py", "nb.py.txt", "nb.txt", "hw.py"])
+def test_another_name_is_graded_with_a_note(upload, name):
+    result = upload({name: GOOD, "plot.py": b"print(1)"})
+    assert (result.source, result.notes) == (GOOD, (f"{name} was graded as nb.py.",))
+
+
+@pytest.mark.parametrize("stub", [STUB, STARTED])
+@pytest.mark.parametrize(
+    "work",
+    [
+        {"nb (1).py": GOOD},
+        {"hw/nb.py": GOOD},
+        {"mine.py": GOOD},
+        {"nb.ipynb": notebook(GOOD.decode())},
+        {"hw.zip": zipped({"nb.py": GOOD})},
+    ],
+)
+def test_work_wins_over_the_handouts_stub(upload, work, stub):
+    result = upload({**HANDOUT, "nb.py": stub, **work})
+    assert result.source.strip() == GOOD.strip()
+    assert "Passed over, with few or no functions written: nb.py." in result.notes
+    assert "nb.py" not in result.files
+
+
+def test_a_raise_left_after_the_answer_is_not_a_stub(upload):
+    work = GOOD.replace(b"return x", b"return x\n    raise NotImplementedError")
+    assert upload({"nb.py": STUB, "nb-2.py": work}).source == work
+
+
+@pytest.mark.parametrize("rival", ["old/nb.py", "nb_old.py"])
+def test_the_file_that_was_asked_for_wins_over_other_versions(upload, rival):
+    result = upload({"nb.py": GOOD, rival: OTHER})
+    assert (result.source, result.notes) == (GOOD, (f"nb.py was graded, and not {rival}.",))
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a/nb.py": GOOD, "b/nb.py": OTHER}, "they differ: a/nb.py, b/nb.py"),
+        ({**HANDOUT, "nb (1).py": GOOD, "nb (2).py": OTHER}, "differ: nb (1).py, nb (2).py"),
+        ({}, "no files"),
+        ({"hw.pdf": b"%PDF"}, "Found: hw.pdf"),
+        ({"nb.py": b" \n"}, "nb.py (empty)"),
+        ({"nb.py": b"{\\rtf1 def prior"}, "plain text"),
+        ({"nb.py": GOOD.decode().encode("utf-16-le")}, "UTF-16"),
+        ({"nb.py": GOOD + b"#" * MAX_BYTES}, "size limit of 100,000 bytes"),
+        ({**HANDOUT, "nb.ipynb": b'{"cells": ['}, "nb.ipynb (a damaged notebook"),
+        ({"nb.ipynb": b"[" * 50_000}, "a damaged notebook"),
+        ({"hw.zip": b"not one"}, "hw.zip (damaged, or not a zip)"),
+        ({"d/" * 40 + "nb.py": GOOD}, "nested more than 16 deep"),
+        ({f"{n}.txt": b"" for n in range(100)}, "and 88 more"),
+    ],
+)
+def test_a_refusal_names_its_cause(upload, files, message):
+    with pytest.raises(Refusal) as refusal:
+        upload(files)
+    assert message in str(refusal.value)
+
+
+def test_files_beside_and_below_come_along_without_junk(upload):
+    wanted = {"util.py": b"x = 1", "pkg/__init__.py": b"", "data/é.csv": b"1", "d.zip": zipped({})}
+    junk = ["__MACOSX/nb.py", ".ipynb_checkpoints/nb.py", ".git/HEAD", "__pycache__/nb.pyc"]
+    junk += ["myenv/pyvenv.cfg", *(f"myenv/lib/{n}/nb.py" for n in range(2 * MAX_FILES))]
+    files = {"nb.py": GOOD, **wanted, **dict.fromkeys(junk, OTHER)}
+    result = upload({"above.txt": b"", **{f"hw/{name}": data for name, data in files.items()}})
+    assert (result.files, result.notes) == (wanted, ())
+
+
+def test_a_zip_of_data_stays_a_zip_after_it_was_searched(upload):
+    data = zipped({"a.csv": b"1"})
+    assert upload({"nb.py": STARTED, "data.zip": data}).files == {"data.zip": data}
+
+
+def test_what_does_not_fit_is_left_out_with_a_note(upload):
+    many = {f"mail/{n}.txt": b"" for n in range(2 * MAX_FILES)}
+    result = upload({"nb.py": GOOD, "a.pdf": bytes(MAX_BYTES), "util.py": b"x = 1", **many})
+    assert len(result.files) == MAX_FILES - 1
+    assert "util.py" in result.files
+    assert "a.pdf (past the size limit" in result.notes[0]
+    assert "past the limit of 20 files" in result.notes[0]
+
+
+def test_too_many_files_to_list_are_refused_but_junk_does_not_count(upload, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_LISTED", 10)
+    assert upload({"nb.py": GOOD, **{f".venv/{n}": b"" for n in range(11)}}).source == GOOD
+    with pytest.raises(Refusal, match="more than 10 files"):
+        upload({"nb.py": GOOD, **{f"data/{n}": b"" for n in range(11)}})
+
+
+def test_bytes_are_passed_on_as_they_are(upload):
+    content = b"\xef\xbb\xbf" + GOOD.replace(b"\n", b"\r\n") + "# é".encode()
+    assert upload({"hw.py": content}).source == content
+
+
+def test_utf16_is_read_like_utf8(upload):
+    content = "# coding: cp1252\r\nword = 'é'\r\n".encode("utf-16")
+    result = upload({"nb.py": content, "util.py": content})
+    assert result.source == result.files["util.py"] == "#\nword = 'é'\r\n".encode()
+
+
+@pytest.mark.parametrize("name", ["nb.ipynb", "nb.py"])
+def test_a_notebook_becomes_python(upload, name):
+    cells = [
+        "%%bash\nls -l",
+        "%%time\na = 'é'",
+        "if a:\n    !echo it's (\nfiles = !ls\nlen?\n%matplotlib inline",
+        "b = (7\n  % 4\n  != 0)  # (\n%time c = 7 \\\n % 4",
+        'd = """\n%d\n!"""\n%who',
+        "  e = 1",
+        "%%writefile nb.py\nf = 2",
+    ]
+    result, values = upload({name: notebook(*cells)}), {}
+    exec(result.source, {}, values)
+    assert values == {"a": "é", "b": True, "c": 3, "d": "\n%d\n!", "e": 1, "f": 2}
+    assert "notebook" in result.notes[0]
+
+
+def test_links_and_pipes_are_never_opened(tmp_path):
+    lay_out(tmp_path, {"outside/nb.py": OTHER, "up/x.txt": b""})
+    (tmp_path / "up/nb.py").symlink_to(tmp_path / "outside/nb.py")
+    (tmp_path / "up/folder").symlink_to(tmp_path / "outside")
+    os.mkfifo(tmp_path / "up/pipe.py")
+    with pytest.raises(Refusal, match=r"nb.py \(a link.*pipe.py \(not an ordinary file"):
+        read(tmp_path / "up")
+    with pytest.raises(Refusal, match="a link"):
+        read(tmp_path / "up/nb.py", in_class=True)
+    assert read(tmp_path / "up/nb.py").source == OTHER  # the TA asked for it by name
+    assert read(lay_out(tmp_path / "up", {"hw.py": GOOD})).files == {"x.txt": b""}
+
+
+def link(name):
+    info = zipfile.ZipInfo(name)
+    info.external_attr = stat.S_IFLNK << 16
+    return info
+
+
+def patched(content, offset, layout, value):
+    """A zip with one field of its first member's entry in the index changed."""
+    content = bytearray(content)
+    struct.pack_into(layout, content, content.index(b"PK\1\2") + offset, value)
+    return bytes(content)
+
+
+def nested(depth):
+    return zipped({"in.zip": nested(depth - 1)} if depth else {"nb.py": GOOD})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (zipped({"../nb.py": GOOD}), "leads outside"),
+        (zipped({"a\\..\\..\\nb.py": GOOD}), "leads outside"),
+        (zipped({"/nb.py": GOOD}), "leads outside"),
+        (zipped({"C:\\nb.py": GOOD}), "leads outside"),
+        (zipped([(link("nb.py"), b"../nb.py")]), "a link"),
+        (zipped([("nb.py", GOOD), ("nb.py", OTHER)]), "they differ"),
+        (zipped({"nb.py": bytes(10**7)}), "size limit"),
+        (patched(zipped({"nb.py": bytes(10**6)}), 24, "<I", 5000), "damaged"),
+        (patched(zipped({"nb.py": GOOD}), 8, "<H", 1), "password"),
+        (zipped({"nb.py": GOOD}, zipfile.ZIP_BZIP2), "unusual method"),
+        (zipped({"nb.py": GOOD})[:-30], "damaged"),
+        (zipped({f"{n:060000}": b"" for n in range(300)}), "too many files"),
+        (nested(10), "nested more than 3 deep"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_zip_is_refused(read_zip, content, message):
+    with pytest.raises(Refusal, match=message):
+        read_zip(content)
+
+
+def test_odd_zip_paths_are_mended_or_left_out(read_zip):
+    names = ["hw\\data\\a", "./hw//b", "hw/b/c", "hw/Data/d", "hw/" + "e" * 300, "hw/f\n"]
+    result = read_zip(zipped({"hw\\nb.py": GOOD, **dict.fromkeys(names, b"")}))
+    assert set(result.files) == {"b", "Data/d"}
+    assert all(cause in result.notes[0] for cause in ["same name", "too long", "characters"])
+
+
+def test_a_lone_file_brings_only_what_it_asks_for(tmp_path):
+    asks = b"import util, classmate\nopen('./a.csv'), 'other.py', 'grades.csv', 'sub/x', 'sub'\n"
+    wanted = {"util.py": b"from deep import x", "deep.py": b'"b.txt"', "a.csv": b"1", "b.txt": b""}
+    private = dict.fromkeys(["other.py", "grades.csv", "sub/x", "notes.txt"], b"private")
+    lay_out(tmp_path, {"nb.py": asks + GOOD, "classmate.py": OTHER, **wanted, **private})
+    result = read(tmp_path / "nb.py")
+    assert result.files == wanted
+    assert "classmate.py (it could be someone else's" in result.notes[0]
+    assert read(tmp_path / "nb.py", in_class=True).files == {}
+
+
+def test_a_wrong_path_is_the_callers_error(tmp_path):
+    lay_out(tmp_path, {"all.zip": zipped({"a/nb.py": GOOD}), "bad.zip": b"?"})
+    for name, inside in [("gone", ""), ("gone.zip", "a"), ("all.zip", "b"), ("bad.zip", "a")]:
+        with pytest.raises(UserError, match=name):
+            read(tmp_path / name, inside)
+
+
+def test_an_unreadable_file_is_the_callers_error(tmp_path, monkeypatch):
+    def deny(path, flags):
+        raise PermissionError(13, "Permission denied", path)
+
+    lay_out(tmp_path, {"nb.py": GOOD})
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="Permission denied"):
+        patch.setattr(os, "open", deny)  # no mode stops root
+        read(tmp_path)
+
+
+def test_a_class_zip_is_indexed_once_and_forks_share_it(tmp_path, monkeypatch):
+    sources = {f"all/{n}": GOOD + b"# %d" % n for n in range(300)}
+    content = zipped({f"{folder}/nb.py": code for folder, code in sources.items()})
+    path = lay_out(tmp_path, {"all.zip": content}) / "all.zip"
+    read(path, "all/0")
+    monkeypatch.setattr(zipfile, "ZipFile", None)
+
+    def all_right():
+        return all(read(path, folder).source == code for folder, code in sources.items())
+
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(0 if all_right() else 1)
+        finally:
+            os._exit(2)
+    assert (all_right(), os.waitpid(child, 0)[1]) == (True, 0)
+
+
+def test_a_place_can_be_sent_to_another_process(tmp_path):
+    assert pickle.loads(pickle.dumps(Place(tmp_path, "a"))) == Place(tmp_path, "a")
+
+
+def test_a_plain_file_needs_no_heavy_import(tmp_path, pytestconfig):
+    script = (
+        "import pathlib, sys; from autograder.submission.upload import *;"
+        "read_upload(Place(pathlib.Path(sys.argv[1])), 'nb.py', [], max_bytes=999, max_files=9);"
+        "print(*(name for name in sys.modules if name.endswith(('.archive', '.notebook'))))"
+    )
+    command = [sys.executable, "-c", script, lay_out(tmp_path, {"nb.py": GOOD})]
+    assert subprocess.check_output(command, cwd=pytestconfig.rootpath).strip() == b""
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_zip_gives_a_refusal_or_files_that_can_be_written(tmp_path, read_zip, seed):
+    rng = random.Random(seed)
+    parts = ["nb.py", "nb.py", "NB.py", "nb.ipynb", "a", "A", "é", "..", ".", "", "z.zip", "\x1b"]
+    parts += ["x" * 300, "C:", "util.py"]
+    contents = [GOOD, GOOD, OTHER, STUB, b"", b"\xff\xfe\0", bytes(60_000), nested(1)]
+    contents += [notebook(GOOD.decode()), b'{"cells": [{"cell_type": "code", "source": [1]}]}']
+    graded = 0
+    for attempt in range(150):
+        names = [rng.choice("/\\").join(rng.choices(parts, k=rng.randint(1, 3))) for _ in range(9)]
+        content = bytearray(zipped([(name or "b", rng.choice(contents)) for name in names]))
+        for _ in range(rng.choice([0, 0, 1, 8])):
+            content[rng.randrange(len(content))] = rng.randrange(256)
+        try:
+            result = read_zip(content)
+        except Refusal as refusal:
+            assert str(refusal).isprintable() and len(str(refusal)) < 3000
+            continue
+        graded += 1
+        files = {**result.files, "nb.py": result.source}
+        folder = lay_out(tmp_path / str(attempt), files)
+        written = {str(p.relative_to(folder)) for p in folder.rglob("*") if p.is_file()}
+        assert written == set(files)
+        assert len({name.lower() for name in files}) == len(result.files) + 1
+        assert sum(map(len, files.values())) <= MAX_BYTES
+        assert "".join([result.name, *result.notes]).isprintable()
+    assert graded > 20
