@@ -10,7 +10,8 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import IO
 
 from autograder.submission.items import LINK, DiskItem, Item, Unreadable, on_disk
@@ -35,26 +36,33 @@ def open_zip(item: Item, max_index_bytes: int | None = MAX_INDEX_BYTES) -> Item:
     return _Folder(item.name, archive, [(_path(info), info) for info in archive.infolist()])
 
 
-def folder_in_zip(path: str, inside: str) -> dict[str, Item]:
-    """A folder of a class's zip, by name. The zip is opened and indexed once per process."""
-    status = os.stat(path)
-    return _index(path, (status.st_ino, status.st_size, status.st_mtime_ns), inside)
+def class_zip(path: Path) -> Item:
+    """A class's zip as a folder. It is opened and indexed once per process."""
+    status = path.stat()
+    return _open_once(os.path.realpath(path), (status.st_ino, status.st_size, status.st_mtime_ns))
 
 
-@lru_cache(maxsize=16)
-def _index(path: str, version: tuple[int, ...], inside: str) -> dict[str, Item]:
-    if inside:
-        parent, _, name = inside.rpartition("/")
-        folder = _index(path, version, parent).get(name, Item(name))
-    else:
-        folder = open_zip(on_disk(path), max_index_bytes=None)
-    return {item.name: item for item in folder.children()}
+@lru_cache(maxsize=2)
+def _open_once(path: str, version: tuple[int, ...]) -> Item:
+    return open_zip(on_disk(path), max_index_bytes=None)
+
+
+def member(folder: Item, path: str) -> Item | None:
+    """What lies at `path` in a zip."""
+    found: Item | None = folder
+    for name in path.strip("/").split("/"):
+        found = found.by_name.get(name) if isinstance(found, _Folder) else None
+    return found
 
 
 class _Folder(Item):
     def __init__(self, name: str, archive: zipfile.ZipFile, members: _Members) -> None:
         super().__init__(name, is_folder=True)
         self.archive, self.members = archive, members
+
+    @cached_property
+    def by_name(self) -> dict[str, Item]:
+        return {item.name: item for item in self.children()}
 
     def children(self) -> Sequence[Item]:
         files: dict[tuple[str, int], Item] = {}  # identical duplicates count once

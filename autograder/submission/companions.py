@@ -1,7 +1,6 @@
 """The files that go with the homework into its working folder."""
 
 import os
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,10 +8,8 @@ from pathlib import Path
 from autograder.submission import source
 from autograder.submission.items import Unreadable, on_disk
 from autograder.submission.listing import MAX_PATH, File, is_junk
+from autograder.submission.names import STAFF_FILES, folded, is_storable
 from autograder.submission.wording import past_count, past_size
-
-# What grading itself leaves in a TA's folder.
-_STAFF_FILES = ("grades.csv", "report.html", "results.json", "feedback.html", "assignment.toml")
 
 
 class Companions:
@@ -25,7 +22,7 @@ class Companions:
         self._main, self._filename = main, filename
         self._max_bytes, self._max_files = max_bytes, max_files
         self._bytes_left, self._files_left = max_bytes - main_bytes, max_files - 1
-        self._taken = {_folded(filename): filename}  # folders are held with their final slash
+        self._taken = {folded(filename): filename}  # folders are held with their final slash
 
     def take_from_upload(self, files: Sequence[File]) -> None:
         """Take what lies beside and below the homework: modules first, then the smallest."""
@@ -57,7 +54,7 @@ class Companions:
 
     def _take(self, file: File) -> bytes | None:
         path = file.path.removeprefix(self._main.folder)
-        if file is self._main or _folded(path) == _folded(self._filename):
+        if file is self._main or folded(path) == folded(self._filename):
             return None  # the homework itself takes that name
         try:
             if file.item.size > self._bytes_left:
@@ -76,26 +73,21 @@ class Companions:
 
     def _claim(self, path: str) -> None:
         parts = path.split("/")
-        if "\\" in path or any(unicodedata.category(c).startswith("C") for c in path):
+        if "\\" in path or not all(map(is_storable, path)):
             raise Unreadable("its name has characters that can't be stored")
         if len(path.encode()) > MAX_PATH or any(len(part.encode()) > 255 for part in parts):
             raise Unreadable("its name is too long")
         folders = ["/".join(parts[:end]) + "/" for end in range(1, len(parts))]
-        if _folded(path) in self._taken or any(
-            self._taken.get(_folded(folder), folder) != folder for folder in folders
+        if folded(path) in self._taken or any(
+            self._taken.get(folded(folder), folder) != folder for folder in folders
         ):
             raise Unreadable("another file or folder has the same name")
-        self._taken.update((_folded(name), name) for name in [*folders, path])
-
-
-def _folded(path: str) -> str:
-    """The name as a Mac's disk compares it."""
-    return unicodedata.normalize("NFD", path.rstrip("/")).casefold()
+        self._taken.update((folded(name), name) for name in [*folders, path])
 
 
 def _wanted(code: bytes) -> Iterator[str]:
     yield from source.imported_files(code)
     for name in source.string_literals(code):
-        private = name in _STAFF_FILES or name.startswith("submission_metadata.") or is_junk(name)
+        private = name in STAFF_FILES or name.startswith("submission_metadata.") or is_junk(name)
         if not (private or source.is_code(name) or name.lower().endswith(".zip")):
             yield name

@@ -112,10 +112,9 @@ def contents(folder: Item) -> list[Item]:
 def locate(place: Place) -> Item:
     """The file or folder at `place`. Call it within `reading`."""
     if place.inside:
-        from autograder.submission.archive import folder_in_zip
+        from autograder.submission.archive import class_zip, member
 
-        folder, _, name = place.inside.strip("/").rpartition("/")
-        item = folder_in_zip(os.path.realpath(place.path), folder).get(name)
+        item = member(class_zip(place.path), place.inside)
         if item is None and not place.in_class:
             raise UserError(f"{place.path} has no {place.inside} in it.")
     elif place.in_class:

@@ -63,6 +63,11 @@ def definitions(source: bytes, names: Sequence[str]) -> dict[str, bool]:
     return written
 
 
+def top_level_names(source: bytes) -> list[str]:
+    names = re.findall(rb"\n(?:def|class)[ \t]+([A-Za-z]\w*)", _lines(source))
+    return sorted({name.decode() for name in names})
+
+
 def imported_files(source: bytes) -> set[str]:
     """The files that its imports would be, if they lay beside it."""
     return {
