@@ -57,7 +57,7 @@ def read_records(file: IO[bytes], name: str) -> dict[str, Record]:
     records: dict[str, Record] = {}
     line = 0
     try:
-        for key, node in _entries(yaml.parse(_DOCUMENT_MARK.sub(b"", text), _LOADER)):
+        for key, node in _entries(yaml.parse(_DOCUMENT_MARK.sub(b"   ", text), _LOADER)):
             line = key.start_mark.line if key.start_mark else line
             folder, record = _text(key), _record(node)
             if not _FOLDER_NAME.fullmatch(folder):
@@ -74,6 +74,8 @@ def read_records(file: IO[bytes], name: str) -> dict[str, Record]:
         raise error(line, f"not UTF-8 text ({invalid.reason})") from None
     except RecursionError:
         raise error(line, "nested too deeply") from None
+    if not records:
+        raise error(0, "it lists no submissions")
     return records
 
 

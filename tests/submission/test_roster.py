@@ -121,6 +121,7 @@ def test_history_is_not_held_in_memory(tmp_path):
         (":name: No", ":name: " + "[" * 2000 + "]" * 2000, "nest"),
         ("submission_102", "submission_101", "line 22: submission_101 is listed twice"),
         ("submission_102", "../elsewhere", "line 22: '../elsewhere' can't be"),
+        (YAML, "", "line 1: it lists no submissions"),
         (YAML, "- a list", "line 1: expected entries"),
     ],
     ids=lambda value: value[:20],
