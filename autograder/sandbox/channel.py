@@ -1,0 +1,118 @@
+"""The grader's conversation with one worker, in which every wait is metered."""
+
+import os
+import select
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from . import wire
+from .launcher import ForkServer, SandboxError
+from .protocol import MAX_REPLY, framed
+from .watchdog import TICK, Watchdog
+
+
+class Fault(Exception):
+    """The worker passed a limit, died or broke the protocol. `kind` is one of protocol.FAULTS."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+
+
+@dataclass
+class Budget:
+    """The time left to a piece of work."""
+
+    seconds: float
+    wall_seconds: float
+    deadline: float = float("inf")
+
+    @property
+    def spent(self) -> bool:
+        return min(self.seconds, self.wall_seconds, self.deadline - time.monotonic()) <= 0
+
+
+class Channel:
+    def __init__(self, server: ForkServer) -> None:
+        self._worker = server.take()
+        self._socket = self._worker.connection
+        self._socket.setblocking(False)
+        self._poll = select.poll()
+        self._watchdog = Watchdog(server.pid, self._worker.scratch, server.limits)
+        self._received = bytearray()
+        self._serial = 0
+        self._waited = 0.0
+        self.last_size = 0
+        try:
+            self.receive(Budget(60, 120))
+        except Fault:
+            raise SandboxError("A worker could not be started and confined.") from None
+
+    @property
+    def closed(self) -> bool:
+        return self._socket.fileno() < 0
+
+    def request(self, verb: str, arguments: Sequence[object], budget: Budget) -> None:
+        self._serial += 1
+        self.send([self._serial, verb, list(arguments)], budget)
+
+    def send(self, value: object, budget: Budget) -> None:
+        data = memoryview(framed(wire.encode(value)))
+        while data:
+            try:
+                data = data[self._socket.send(data) :]
+            except BlockingIOError:
+                self._wait(select.POLLOUT, budget)
+            except OSError:
+                raise Fault("crashed") from None
+
+    def receive(self, budget: Budget, most: int = MAX_REPLY) -> tuple[str, Any]:
+        """The next reply to the latest request."""
+        (size,) = wire.LENGTH.unpack(self._read(wire.LENGTH.size, budget))
+        if size > most:
+            raise Fault("crashed")
+        self.last_size = size
+        with suppress(wire.WireError):
+            match wire.decode(self._read(size, budget)):
+                case [int(serial), str(verb), content] if serial == self._serial:
+                    return verb, content
+        raise Fault("crashed")
+
+    def call_time(self) -> None:
+        """Ask the worker to say where it is stuck."""
+        with suppress(OSError):
+            os.kill(self._worker.pid, signal.SIGXCPU)
+
+    def _read(self, size: int, budget: Budget) -> bytes:
+        while len(self._received) < size:
+            self._wait(select.POLLIN, budget)
+            try:
+                data = self._socket.recv(2**16)
+            except OSError:
+                data = b""
+            if not data:
+                raise Fault("crashed")
+            self._received += data
+        message = bytes(self._received[:size])
+        del self._received[:size]
+        return message
+
+    def _wait(self, event: int, budget: Budget) -> None:
+        self._poll.register(self._socket, event)
+        while True:
+            began = time.monotonic()
+            ready = self._poll.poll(TICK * 1000)
+            now = time.monotonic()
+            self._waited += now - began
+            if self._waited >= TICK or now - self._watchdog.last_look >= 4 * TICK:
+                usage = self._watchdog.look(self._waited)
+                self._waited = 0
+                budget.seconds -= usage.seconds
+                budget.wall_seconds -= usage.wall_seconds
+                if usage.exceeded or budget.spent:
+                    raise Fault(usage.exceeded or "time")
+            if ready:
+                return

@@ -1,0 +1,117 @@
+"""For root: a chroot that holds only Python's files, and a spare uid to run there as.
+
+It needs no mounts or namespaces, so it works in plain Docker. It is built once from hard links,
+which also reach a Python under a closed home folder without opening that folder.
+"""
+
+import hashlib
+import os
+import random
+import re
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from . import runtime
+
+_JAILS = Path("/var/cache/bayes-autograder")
+_SPARE_UIDS = range(61000, 65000)
+_DEVICES = {"null": (1, 3), "urandom": (1, 9)}
+
+
+class Jail:
+    """The shared, read-only root, with a uid and a scratch folder for this server alone."""
+
+    def __init__(self) -> None:
+        self.root = _built()
+        for uid in random.sample(_SPARE_UIDS, len(_SPARE_UIDS)):
+            with suppress(FileExistsError):
+                (self.root / "tmp" / str(uid)).mkdir(0o700)  # which also claims the uid
+                break
+        else:
+            raise OSError(f"no spare uid is left in {self.root}/tmp")
+        self.uid = uid
+        self.scratch = self.root / "tmp" / str(uid)
+        try:
+            os.chown(self.scratch, uid, uid)
+            self._rehearse()
+        except OSError:
+            self.scratch.rmdir()
+            raise
+
+    def _rehearse(self) -> None:
+        """Root in a restricted container may lack the right to do this."""
+        if (pid := os.fork()) == 0:
+            try:
+                self.enter()
+                os._exit(0)
+            finally:
+                os._exit(1)
+        if os.waitpid(pid, 0)[1]:
+            raise PermissionError("chroot or setuid is not permitted")
+
+    def enter(self) -> None:
+        os.chroot(self.root)
+        os.setgroups([])
+        os.setgid(self.uid)
+        os.setuid(self.uid)
+        os.chdir(f"/tmp/{self.uid}")
+
+
+def _built() -> Path:
+    sources = [Path(sys.executable).resolve(), runtime.numpy_folder() / "__init__.py"]
+    sources += [runtime.LOADER_CACHE] * runtime.LOADER_CACHE.exists()
+    versions = [(str(path), int(path.stat().st_mtime)) for path in sources]
+    root = _JAILS / hashlib.sha256(repr(versions).encode()).hexdigest()[:16]
+    if not root.exists():
+        _JAILS.mkdir(0o700, parents=True, exist_ok=True)
+        _remove_disused()
+        with tempfile.TemporaryDirectory(dir=_JAILS) as draft:
+            _fill(Path(draft, "root"))
+            with suppress(OSError):  # another grader may have got there first
+                Path(draft, "root").rename(root)
+    return root
+
+
+def _remove_disused() -> None:
+    for scratches in _JAILS.glob("*/tmp"):
+        with suppress(OSError):
+            if scratches.stat().st_mtime < time.time() - 24 * 3600:
+                scratches.rmdir()  # fails while the jail is in use
+                scratches.parent.rename(disused := tempfile.mkdtemp(dir=_JAILS))
+                shutil.rmtree(disused)
+
+
+def _fill(root: Path) -> None:
+    files = [path for path in runtime.python_files() if path.is_file()]
+    for top in runtime.python_files():
+        for folder, subfolders, names in os.walk(top):
+            subfolders[:] = set(subfolders) - {"tests"}
+            files += [Path(folder, name) for name in names if ".opt-" not in name]
+    modules = [file for file in files if file.suffix == ".so"]
+    needs = subprocess.run(["ldd", *modules], capture_output=True, text=True, check=False).stdout
+    files += [Path(os.path.normpath(path)) for path in re.findall(r"=> (/.*) \(0x", needs)]
+    for file in {*files, runtime.LOADER_CACHE}:
+        if file.is_file():
+            _mirror(file.resolve(), root / file.relative_to("/"))
+    (root / "tmp").mkdir(0o711, exist_ok=True)
+    (root / "dev").mkdir(exist_ok=True)
+    for name, numbers in _DEVICES.items():
+        with suppress(PermissionError):
+            os.mknod(root / "dev" / name, stat.S_IFCHR, os.makedev(*numbers))
+            (root / "dev" / name).chmod(0o666)
+
+
+def _mirror(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # A link shares its permissions with the original, and those aren't ours to change.
+    if source.stat().st_mode & 0o006 == 0o004:
+        with suppress(OSError):
+            return os.link(source, target)
+    shutil.copy2(source, target)
+    return target.chmod(0o644)

@@ -1,0 +1,111 @@
+"""The grader's end of the fork server. Light to import, so that the server can start first."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+from . import runtime
+from .limits import Limits
+
+# All that a worker inherits: the same on every machine, and with nothing to hide.
+_ENVIRONMENT = {
+    "PATH": "/usr/bin:/bin",
+    "LC_ALL": "C",
+    "TZ": "UTC",
+    "PYTHONUTF8": "1",
+    "PYTHONHASHSEED": "0",
+    "PYTHONBREAKPOINT": "0",
+    "MALLOC_ARENA_MAX": "1",  # each further arena would take 64 MB of the memory limit
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+}
+_PASSED_ON = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")  # some machines can't run NumPy without
+
+
+class SandboxError(OSError):
+    """The sandbox itself has failed, or doesn't hold. Never a student's doing."""
+
+
+class Worker(NamedTuple):
+    connection: socket.socket
+    pid: int
+    scratch: Path
+
+
+def python_command(code: str) -> list[str]:
+    """A Python with no site-packages but for two entries at the end of its path."""
+    folders = [str(Path(__file__).parents[2]), str(runtime.numpy_folder().parent)]
+    start = f"import gc, sys; gc.disable(); sys.path = [*filter(None, sys.path), *{folders!r}]"
+    return [sys.executable, "-S", "-s", "-B", "-c", f"{start}; {code}"]
+
+
+class ForkServer:
+    """Hands out workers. Only one lives at a time, so there is no one for it to talk to."""
+
+    def __init__(self, limits: Limits, *, confined: bool, preload: Sequence[str] = ()) -> None:
+        self.limits = limits
+        self.confined = confined
+        self.missing_layers: list[str] = []
+        self._control, theirs = socket.socketpair()
+        self._next: Worker | None = None
+        self._current: Worker | None = None
+        self._last_status = 0
+        options = json.dumps([theirs.fileno(), asdict(limits), confined, list(preload)])
+        with theirs:
+            self._process = subprocess.Popen(
+                python_command(f"from autograder.sandbox.server import main; main({options!r})"),
+                env=_ENVIRONMENT
+                | {name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # no terminal, and it survives Ctrl-C to clean up
+            )
+        self.pid = self._process.pid
+
+    def take(self) -> Worker:
+        """A worker that has run nothing yet. The one before it ends."""
+        self.retire()
+        self._current, self._next = self._upcoming(), None
+        return self._current
+
+    def retire(self) -> None:
+        """End the current worker. The server forks the next while the grader does other work."""
+        if self._current:
+            with suppress(OSError):  # a dead server is reported when it is next needed
+                self._control.send(b".")
+            self._current.connection.close()
+            self._current = None
+
+    def exit_status(self) -> int:
+        """Of the worker last retired. Negative for a signal."""
+        self._upcoming()
+        return self._last_status
+
+    def _upcoming(self) -> Worker:
+        if self._next is None:
+            try:
+                greeting, (descriptor,), _, _ = socket.recv_fds(self._control, 2**16, 1)
+            except (OSError, ValueError):
+                raise SandboxError("The fork server has stopped.") from None
+            pid, self._last_status, scratch, self.missing_layers = json.loads(greeting)
+            self._next = Worker(socket.socket(fileno=descriptor), pid, Path(scratch))
+        return self._next
+
+    def close(self) -> None:
+        """Returns once every worker is gone."""
+        for worker in (self._current, self._next):
+            if worker:
+                worker.connection.close()
+        self._control.close()
+        self._process.wait()

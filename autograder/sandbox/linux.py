@@ -1,0 +1,61 @@
+"""On Linux: chooses the layers that this machine offers, and puts each new worker inside them.
+
+Nothing here proves that they are enough: the probe does.
+"""
+
+import os
+import resource
+import signal
+import tempfile
+from pathlib import Path
+from typing import NoReturn
+
+from . import jail, landlock, pools, seccomp, worker
+from .limits import MEGABYTE, Limits, set_limit
+
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+
+
+class LinuxConfinement:
+    def __init__(self, limits: Limits, *, confined: bool) -> None:
+        self.limits = limits
+        self.missing: list[str] = []
+        self.jail = None
+        if confined and os.geteuid() == 0:
+            try:
+                self.jail = jail.Jail()
+            except OSError as error:
+                self.missing.append(f"no chroot ({error})")
+        self.scratch = self.jail.scratch if self.jail else Path(tempfile.mkdtemp("-worker"))
+        self.ruleset = self.filter = None
+        if confined:
+            self.ruleset = landlock.ruleset(self.scratch, self.jail.root if self.jail else None)
+            self.filter = seccomp.compile_filter()
+            self.missing += ["no Landlock in this kernel"] * (self.ruleset is None)
+            self.missing += ["libseccomp is not installed"] * (self.filter is None)
+        pools.adapt()
+        seccomp.prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a worker's orphans stay ours to meter and reap
+        worker.settle_in()
+
+    def become_worker(self, descriptor: int) -> NoReturn:
+        self._limit()
+        if self.jail:
+            self.jail.enter()
+        seccomp.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # after setuid, which clears it
+        seccomp.forbid_new_privileges()
+        if self.ruleset is not None:
+            landlock.enter(self.ruleset)
+            os.close(self.ruleset)
+        pools.relay_kills()
+        if self.filter:
+            self.filter()
+        worker.serve(descriptor)
+
+    def _limit(self) -> None:
+        with open("/proc/self/statm") as memory, open("/proc/loadavg") as load:
+            mapped = int(memory.read().split()[0]) * resource.getpagesize()
+            tasks = int(load.read().split()[3].partition("/")[2])
+        # The kernel counts all of a user's tasks, so this is only a backstop to the watchdog.
+        others = self.limits.processes if self.jail else tasks + 256
+        set_limit(resource.RLIMIT_AS, mapped + self.limits.memory_mb * MEGABYTE)
+        set_limit(resource.RLIMIT_NPROC, others + self.limits.processes)

@@ -1,0 +1,276 @@
+"""A student's module, loaded as far as it will go, and the calls made to it."""
+
+import errno
+import inspect
+import io
+import linecache
+import os
+import re
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from importlib.machinery import ModuleSpec
+from types import FrameType, ModuleType
+from typing import Any
+
+from .protocol import CUT_SHORT, FAULTS, Frame, Outcome, Step
+from .statements import Statement, compile_file
+
+
+class Missing(Exception):
+    """There is nothing that can be called in this way. The message says why."""
+
+
+class Program:
+    """Also an importer, so that the modules beside the main one are salvaged in the same way."""
+
+    def __init__(self, filename: str, output_chars: int, *, salvage: bool = True) -> None:
+        self.filename = filename
+        self.folder = os.getcwd()
+        self.salvage = salvage
+        self.module = ModuleType(filename.removesuffix(".py"))
+        self.modules = [self.module]
+        self.notes: list[str] = []
+        self._lines: dict[str, list[str]] = {}
+        self._lost: dict[str, str] = {}  # names that a skipped statement would have bound
+        self._prints = _Prints(output_chars)
+
+    def load(
+        self,
+        text: str,
+        statements: Iterable[Statement],
+        announce: Callable[[Statement], None] = lambda statement: None,
+    ) -> None:
+        """Run the main file. `announce` hears of each statement that might not come back."""
+        self.module.__file__ = os.path.join(self.folder, self.filename)
+        sys.modules[self.module.__name__] = self.module
+        sys.argv = [self.filename]
+        warnings.formatwarning = _without_paths
+        sys.path.insert(0, self.folder)
+        sys.meta_path.insert(0, self)
+        self._prints.begin()
+        self._execute(self.module, self.filename, text, statements, announce)
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        file = os.path.join(self.folder, *name.split(".")) + ".py"
+        if not (self.salvage and os.path.isfile(file)) or name in sys.builtin_module_names:
+            return None
+        return ModuleSpec(name, self, origin=file)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        filename = module.__name__.replace(".", "/") + ".py"
+        module.__file__ = os.path.join(self.folder, filename)
+        self.modules.append(module)
+        with open(module.__file__, "rb") as file:
+            text, statements = compile_file(file.read(), filename)
+        self._execute(module, filename, text, statements, lambda statement: None)
+
+    def _execute(
+        self,
+        module: ModuleType,
+        filename: str,
+        text: str,
+        statements: Iterable[Statement],
+        announce: Callable[[Statement], None],
+    ) -> None:
+        lines = self._lines[filename] = text.split("\n")
+        linecache.cache[filename] = (len(text), None, [f"{line}\n" for line in lines], filename)
+        namespace = vars(module)
+        functions: dict[str, object] = {}
+        for statement in statements:
+            if statement.code is None:
+                self._skipped(filename, statement, statement.error)
+                continue
+            if statement.role != "function":
+                announce(statement)
+            try:
+                exec(statement.code, namespace)
+            except BaseException as error:
+                if kind_of(error) in FAULTS:
+                    raise  # it may have used up what the functions need, so start again without it
+                self._skipped(filename, statement, f"{type(error).__name__}: {self._text(error)}")
+            functions |= {n: namespace[n] for n in statement.names if callable(namespace.get(n))}
+        for name, function in functions.items():
+            if self.salvage and inspect.isfunction(function) and not callable(namespace.get(name)):
+                namespace[name] = function
+                self.notes.append(
+                    f"A top-level line of {filename} replaces the function {name} with a value of "
+                    "the same name. We graded the function; give the value another name."
+                )
+
+    def _skipped(self, filename: str, statement: Statement, reason: str) -> None:
+        where = filename
+        if statement.line:
+            code = self._line(filename, statement.line)[:100]
+            where = f"Line {statement.line} of {filename}, `{code}`, was skipped"
+        note = f"{where}: {reason[:400]}"
+        self.notes.append(note)
+        self._lost |= dict.fromkeys(statement.names, note)
+
+    def _line(self, filename: str, number: int) -> str:
+        return "".join(self._lines[filename][number - 1 : number]).strip()
+
+    def run(self, steps: Sequence[Step], subject: object = None) -> Outcome:
+        """Run a script, from the module or from an object that an earlier one made."""
+        self._prints.begin()
+        try:
+            for step in steps:
+                value = self._find(subject, step.name)
+                if step.args is not None:
+                    value = _call(value, step)
+                if subject is None:
+                    subject = value
+        except Missing as missing:
+            return Outcome("missing", message=str(missing))
+        except BaseException as error:
+            frames = self.own_frames(traceback.walk_tb(error.__traceback__))
+            name, text = type(error).__name__, self._text(error)
+            return Outcome(kind_of(error), None, name, text, frames, self._prints.end())
+        return Outcome("returned", value, printed=self._prints.end())
+
+    def _find(self, subject: object, name: str) -> Any:
+        owner = self.module if subject is None else subject
+        with suppress(AttributeError):
+            return getattr(owner, name)
+        if subject is not None:
+            raise Missing(
+                f"Your {type(subject).__name__} has no {name}.{_near(name, dir(subject))}"
+            )
+        if name in self._lost:
+            raise Missing(f"{name} could not be defined. {self._lost[name]}")
+        for label, value in vars(self.module).items():
+            if inspect.isclass(value) and name in vars(value):
+                raise Missing(
+                    f"{name} is a method of the class {label}. Make it a function at the top level "
+                    f"of {self.filename}, without self."
+                )
+        for number, line in enumerate(self._lines[self.filename], 1):
+            if re.match(rf"\s+(def|class)\s+{re.escape(name)}\b", line):
+                raise Missing(
+                    f"{name} is indented, on line {number}, so it is part of the block above it. "
+                    "Move it to the top level."
+                )
+        defined = [label for label, value in vars(self.module).items() if callable(value)]
+        raise Missing(f"{self.filename} doesn't define {name}.{_near(name, defined)}")
+
+    def _text(self, error: BaseException) -> str:
+        try:
+            text = str(error)[:600].replace(self.folder + os.sep, "")
+        except BaseException:
+            return "(its message could not be shown)"
+        if isinstance(error, ModuleNotFoundError):
+            return f"{text}. You may import only the standard library, NumPy and your own files."
+        if isinstance(error, NameError) and (note := self._lost.get(str(error.name))):
+            return f"{text}. {note}"
+        return text
+
+    def own_frames(self, stack: Iterable[tuple[FrameType, int]]) -> tuple[Frame, ...]:
+        """The student's part of a stack, with a recursion's repeats left out."""
+        frames = [
+            Frame(code.co_filename, line, code.co_name, self._line(code.co_filename, line))
+            for frame, line in stack
+            if (code := frame.f_code).co_filename in self._lines and line
+        ]
+        return tuple(dict.fromkeys(frames))[-8:]
+
+    def stuck_at(self, frame: FrameType | None) -> tuple[Frame, ...]:
+        """The loop that is running: unlike the very line, it is the same on every run."""
+        stack = self.own_frames(list(traceback.walk_stack(frame))[::-1])
+        for keyword in ("while", "for"):
+            for own in stack:
+                if line := _outermost(keyword, self._lines[own.file], own.line):
+                    return (own._replace(line=line, code=self._line(own.file, line)),)
+        return stack[:1]
+
+
+def _without_paths(message: object, category: type, *where: object, **line: object) -> str:
+    return f"{category.__name__}: {message}\n"
+
+
+def _outermost(keyword: str, lines: list[str], line: int) -> int | None:
+    found, indent = None, sys.maxsize
+    for number in range(min(line, len(lines)), 0, -1):
+        header = re.match(r"(\s*)(\w+)", lines[number - 1])
+        if header and len(header[1]) < indent:
+            indent = len(header[1])
+            found = number if header[2] == keyword else found
+    return found
+
+
+def _call(function: Any, step: Step) -> object:
+    args, kwargs = step.args or (), step.kwargs or {}
+    if not callable(function):
+        raise Missing(f"{step.name} is a {type(function).__name__}, not something to call.")
+    try:
+        return function(*args, **kwargs)
+    except TypeError as error:
+        if error.__traceback__ and error.__traceback__.tb_next is None:  # it never got inside
+            raise Missing(
+                f"{step.name} is called with {len(args)} argument{'s' * (len(args) != 1)}, which "
+                f"its parameters don't fit: {error}. Keep the def line as the template has it."
+            ) from None
+        raise
+
+
+def _near(name: str, names: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    spellings = {other.lower(): other for other in names}
+    near = get_close_matches(name.lower(), spellings, 1, 0.75)
+    return f" The nearest name is {spellings[near[0]]}: is that misspelt?" if near else ""
+
+
+def kind_of(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "memory"
+    if isinstance(error, OSError):
+        limits = {errno.ENOMEM: "memory", errno.EFBIG: "disk", errno.EAGAIN: "processes"}
+        return limits.get(error.errno or 0, "raised")
+    return "raised"
+
+
+class _Prints(io.RawIOBase):
+    """Keeps the start of what a call prints, and drops the rest at almost no cost."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.kept = b""
+        self.stream = self._open()
+
+    def _open(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BufferedWriter(self, 2**16), "utf-8", "replace", "\n")
+
+    def begin(self) -> None:
+        self._flush()
+        self.kept = b""
+        sys.stdout = sys.stderr = self.stream
+
+    def end(self) -> str:
+        self._flush()
+        cut = CUT_SHORT * (len(self.kept) > self.limit)
+        return self.kept[: self.limit].decode(errors="replace") + cut
+
+    def _flush(self) -> None:
+        try:
+            self.stream.flush()
+        except ValueError:  # the student detached it
+            self.stream = self._open()
+
+    def write(self, data: Any) -> int:
+        if len(self.kept) <= self.limit:
+            self.kept += data[: self.limit + 1]
+        return len(data)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1
+
+    def close(self) -> None:
+        """Stays open, whatever the student closes."""

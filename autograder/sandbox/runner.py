@@ -1,0 +1,235 @@
+"""Calls a submission's functions in a worker, which is replaced whenever it dies or hangs."""
+
+import math
+import os
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .channel import Budget, Channel, Fault
+from .launcher import ForkServer, SandboxError
+from .limits import MEGABYTE, Limits
+from .protocol import FAULTS, Outcome, outcome_from
+
+_STOPS_BEFORE_SCRIPT_IS_DROPPED = 3
+_MAX_STOPS = 8
+
+
+@dataclass
+class Submission:
+    """The code to run, and what its first worker found out about loading it."""
+
+    filename: str
+    source: bytes
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    salvage: bool = True
+    deadline: float = math.inf
+    compiled: bytes | None = None
+    stopped_lines: dict[int, str] = field(default_factory=dict)
+    notes: list[str] | None = None
+    unloadable: str = ""
+
+
+class StandIns(NamedTuple):
+    examples: Sequence[bytes]  # a script for each function that is stood in for
+    answer: Callable[[str, list[Any]], list[Any]]  # [its right value], or [] if there is none
+
+
+class Runner:
+    """A server has one worker at a time, so runners take it from one another."""
+
+    def __init__(
+        self, server: ForkServer, submission: Submission, stand_ins: StandIns | None = None
+    ) -> None:
+        self._server = server
+        self._limits = server.limits
+        self._submission = submission
+        self._stand_ins = stand_ins
+        self._channel: Channel | None = None
+        self._users: set[int] = set()  # the budgets, so the functions, that this worker has served
+        self._line = 0  # the top-level line being run
+        self.generation = 0  # handles from an earlier worker mean nothing to this one
+
+    def budget(self, seconds: float) -> Budget:
+        return Budget(seconds, self._limits.wall_seconds, self._submission.deadline)
+
+    def call(
+        self, scripts: Sequence[bytes], budget: Budget, subject: int | None = None
+    ) -> Iterator[tuple[Outcome, int]]:
+        """Each script's outcome and its size on the wire, up to the first fault. Read them all."""
+        if budget.spent:
+            yield self._fault("time"), 0
+            return
+        if not (channel := self.start()):
+            yield Outcome("missing", message=self._submission.unloadable), 0
+            return
+        examples = self._stand_ins.examples if self._stand_ins and not self._users else []
+        self._users.add(id(budget))
+        done = 0
+        for outcome in self._outcomes(channel, [scripts, subject, examples], len(scripts), budget):
+            if outcome.kind in FAULTS:
+                break
+            done += 1
+            yield outcome, channel.last_size
+        else:
+            return
+        self.stop()
+        blame_is_unclear = len(scripts) > 1 or len(self._users) > 1
+        if outcome.kind == "time" or subject is not None or not blame_is_unclear:
+            yield self._fault(outcome.kind)._replace(frames=outcome.frames), 0
+            return
+        # Another function may have left a mess, and replies die with their worker. So try again,
+        # in a fresh one, a script at a time.
+        for script in scripts[done:]:
+            [(outcome, size)] = self.call([script], budget)
+            yield outcome, size
+            if outcome.kind in FAULTS:
+                return
+
+    def _outcomes(
+        self, channel: Channel, request: list[object], count: int, budget: Budget
+    ) -> Iterator[Outcome]:
+        in_time = True
+        try:
+            channel.request("call", request, budget)
+            while count:
+                try:
+                    outcome = self._next_outcome(channel, budget)
+                except Fault as fault:
+                    if fault.kind != "time" or not in_time:
+                        raise
+                    channel.call_time()  # it sends what it has, then where it is stuck
+                    in_time, budget = False, Budget(0.5, 2)
+                    continue
+                count -= 1
+                yield outcome
+        except Fault as fault:
+            yield Outcome(fault.kind if in_time else "time")
+        if not in_time:
+            self.stop()
+
+    def _next_outcome(self, channel: Channel, budget: Budget) -> Outcome:
+        while True:
+            match channel.receive(budget):
+                case "outcome", reply if outcome := outcome_from(reply, self._limits.output_chars):
+                    return outcome
+                case "ask", [str(function), list(args)] if self._stand_ins:
+                    began = time.monotonic()
+                    answer = self._stand_ins.answer(function, args)
+                    budget.wall_seconds -= time.monotonic() - began
+                    channel.send(answer, budget)
+                case _:
+                    raise Fault("crashed")
+
+    def _fault(self, kind: str) -> Outcome:
+        if kind == "time" and time.monotonic() > self._submission.deadline:
+            reason = (
+                f"was stopped when the whole run's {self._limits.total_seconds:g} s were used up"
+            )
+        else:
+            reason = self._reason(kind, self._limits.function_seconds)
+        return Outcome(kind, message=reason)
+
+    def _reason(self, kind: str, seconds: float) -> str:
+        if kind != "crashed":
+            return _limit_passed(kind, seconds, self._limits)
+        status = self._server.exit_status()
+        if status < 0 and -status in (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE):
+            return f"crashed Python ({signal.strsignal(-status)})"
+        return "ended the Python process, or cut its link to the grader"
+
+    def stop(self) -> None:
+        self._channel = None
+        self._server.retire()
+
+    def start(self) -> Channel | None:
+        """Load the submission if need be, leaving out each line that has to be stopped."""
+        submission = self._submission
+        if self._channel and self._channel.closed:
+            self._channel = None
+        while self._channel is None and not submission.unloadable:
+            channel = Channel(self._server)
+            self.generation += 1
+            self._users = set()
+            self._line = 0
+            try:
+                self._load(channel)
+                self._channel = channel
+            except Fault as fault:
+                self.stop()
+                reason = f"it {self._reason(fault.kind, self._limits.load_seconds)}"
+                stopped = submission.stopped_lines
+                if self._line and self._line not in stopped and len(stopped) < _MAX_STOPS:
+                    stopped[self._line] = reason
+                else:
+                    submission.unloadable = f"{submission.filename} could not be loaded: {reason}."
+        if submission.notes and not submission.salvage:
+            submission.unloadable = (
+                f"{submission.filename} must load without any error. {submission.notes[0]}"
+            )
+        return None if submission.unloadable else self._channel
+
+    def _load(self, channel: Channel) -> None:
+        submission, limits = self._submission, self._limits
+        # What loaded in time once must not be stopped on a later, slightly slower run.
+        budget = self.budget(limits.load_seconds * (1 if submission.notes is None else 2))
+        if submission.compiled is None:
+            compiling = self.budget(limits.function_seconds)
+            channel.request("compile", [submission.source, submission.filename], compiling)
+            submission.compiled = channel.receive(compiling, 64 * MEGABYTE)[1]
+        request = [
+            submission.filename,
+            submission.compiled,
+            {**submission.files, submission.filename: submission.source},
+            submission.stopped_lines,
+            len(submission.stopped_lines) >= _STOPS_BEFORE_SCRIPT_IS_DROPPED,
+            submission.salvage,
+            limits.output_chars,
+        ]
+        channel.request("load", request, budget)
+        while True:
+            match channel.receive(budget):
+                case "at", int(line) if 0 < line < 2**31:
+                    self._line = line
+                case "fault", str(kind) if kind in FAULTS:
+                    raise Fault(kind)
+                case "done", list(notes) if all(isinstance(note, str) for note in notes):
+                    break
+                case _:
+                    raise Fault("crashed")
+        if submission.notes is None:
+            submission.notes = [note[:700] for note in notes[:100]]
+
+
+def _limit_passed(kind: str, seconds: float, limits: Limits) -> str:
+    return {
+        "time": f"ran past its time limit of {seconds:g} s",
+        "memory": f"needed more than the {limits.memory_mb} MB of memory allowed",
+        "disk": f"wrote more than the {limits.disk_mb} MB of files allowed",
+        "processes": f"started more than the {limits.processes} processes and threads allowed",
+    }[kind]
+
+
+def prove_confinement(server: ForkServer, secrets: Sequence[Path]) -> None:
+    """Fail closed: raise unless a worker is really kept from a canary file and the secrets."""
+    channel, budget = Channel(server), Budget(60, 120)
+    with tempfile.NamedTemporaryFile(prefix="canary-") as canary:
+        os.chmod(canary.name, 0o666)
+        paths = [str(secret.absolute()) for secret in secrets]
+        try:
+            channel.request("probe", [canary.name, paths, os.getpid()], budget)
+            breaches = channel.receive(budget)[1]
+        except Fault:
+            breaches = ["the probe did not finish"]
+    server.retire()
+    if breaches:
+        raise SandboxError(
+            f"Refusing to grade, because the sandbox doesn't hold here: {'; '.join(breaches)}. "
+            f"Cause: {'; '.join(server.missing_layers) or 'the files lie among Python’s own'}. "
+            "Grade on Linux 5.13 or later with Landlock and libseccomp (apt install libseccomp2), "
+            "or as root, for instance in Docker. For code that you trust, pass --no-sandbox."
+        )

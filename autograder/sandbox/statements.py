@@ -1,0 +1,144 @@
+"""Compiles a file one top-level statement at a time, so that a broken one spoils only itself.
+
+Python's own parser decides what is broken. Runs in a worker, as parsing can exhaust a process.
+"""
+
+import __future__
+
+import ast
+import re
+from collections.abc import Iterator
+from importlib.util import decode_source
+from types import CodeType
+from typing import NamedTuple
+
+_STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
+_DEFINITION = re.compile(r"^[ \t]*(?:def|class)\s+(\w+)", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"(\w+)\s*=")
+_MAGIC = re.compile(r"(\s*)[%!]+[\w./].*")
+_UNFINISHED = re.compile("never closed|unterminated triple-quoted|unexpected EOF")
+_UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+# Annotations are never evaluated, so `table: pd.DataFrame` doesn't need pandas.
+_FLAGS = __future__.annotations.compiler_flag
+
+
+class Statement(NamedTuple):
+    line: int
+    role: str  # "function", which can't hang; "definition" of another kind; or "script"
+    names: tuple[str, ...]  # what it would bind
+    code: CodeType | None
+    error: str = ""  # why there is no code
+
+
+def compile_file(source: bytes, filename: str) -> tuple[str, list[Statement]]:
+    """Return the file's text and its statements."""
+    statements = []
+    try:
+        text = decode_source(source)
+    except (SyntaxError, UnicodeError, LookupError):
+        text = decode_source(b"\n\n" + source.decode("utf-8-sig", "replace").encode())[2:]
+        why = "the file is not in UTF-8, or the encoding it declares, so some characters were lost"
+        statements.append(Statement(0, "script", (), None, why))
+    try:
+        parts: list[ast.stmt | Statement] = [*ast.parse(text, filename).body]
+    except _UNCOMPILABLE:
+        parts = list(_salvage(text.split("\n")))
+    for part in parts:
+        if isinstance(part, Statement):
+            statements.append(part)
+        elif isinstance(part, ast.Import):  # `import pandas, math` still gives math
+            imports = [ast.copy_location(ast.Import([alias]), part) for alias in part.names]
+            statements += [_compile(node, filename) for node in imports]
+        else:
+            statements.append(_compile(part, filename))
+    return text, statements
+
+
+def _compile(node: ast.stmt, filename: str) -> Statement:
+    try:
+        code = compile(ast.Module([node], []), filename, "exec", _FLAGS, dont_inherit=True)
+    except _UNCOMPILABLE as error:
+        return _broken(error, node.lineno, _bound_names(node))
+    return Statement(node.lineno, _role(node), _bound_names(node), code)
+
+
+def _broken(error: Exception, line: int, names: tuple[str, ...]) -> Statement:
+    reason = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
+    return Statement(getattr(error, "lineno", None) or line, "script", names, None, reason)
+
+
+def _role(node: ast.stmt) -> str:
+    match node:
+        case ast.FunctionDef(decorator_list=[], args=ast.arguments(defaults=[], kw_defaults=[])):
+            return "function"
+        case ast.FunctionDef() | ast.ClassDef() | ast.Import() | ast.ImportFrom():
+            return "definition"
+        case ast.Assign() | ast.AnnAssign():
+            calls = any(isinstance(child, ast.Call) for child in ast.walk(node))
+            return "script" if calls else "definition"
+    return "script"
+
+
+def _bound_names(node: ast.AST) -> tuple[str, ...]:
+    match node:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return (name,)
+        case ast.Name(id=name, ctx=ast.Store()):
+            return (name,)
+        case ast.alias(name=name, asname=alias):
+            return (alias or name.partition(".")[0],)
+        case ast.stmt() | ast.Tuple() | ast.withitem():
+            return tuple(
+                name for child in ast.iter_child_nodes(node) for name in _bound_names(child)
+            )
+    return ()
+
+
+def _salvage(lines: list[str]) -> Iterator[ast.stmt | Statement]:
+    """Parse block by block, where a block begins at each line that isn't indented."""
+    starts = [0] + [number for number in range(1, len(lines)) if _STARTS_BLOCK.match(lines[number])]
+    edges = [*starts, len(lines)]
+    start = 0
+    while start < len(lines):
+        ends = [edge for edge in edges if edge > start]
+        while len(ends) > 1 and lines[max(start, edges[-len(ends) - 1])].startswith("@"):
+            del ends[0]  # a decorator belongs with what follows
+        try:
+            body, start = _parse_block(lines, start, ends)
+            yield from body
+        except _UNCOMPILABLE as error:
+            at = min((getattr(error, "lineno", None) or start + 1) - 1, len(lines) - 1)
+            if magic := _MAGIC.fullmatch(lines[at]):
+                lines[at] = f"{magic[1]}pass"
+                yield Statement(at + 1, "script", (), None, "this is a notebook's command")
+            elif at > start and _is_stray_definition(error, lines, at):
+                edges = sorted({*edges, at})
+            else:
+                block = "\n".join(lines[start : ends[0]])
+                named = _ASSIGNMENT.match(block) or _DEFINITION.search(block)
+                yield _broken(error, start + 1, (named[1],) if named else ())
+                start = ends[0]
+
+
+def _is_stray_definition(error: Exception, lines: list[str], at: int) -> bool:
+    """A `def` that is a space or two out of line is no fault of the function above it."""
+    return "unindent" in str(error) and bool(_DEFINITION.match(lines[at]))
+
+
+def _parse_block(lines: list[str], start: int, ends: list[int]) -> tuple[list[ast.stmt], int]:
+    """Parse up to the first of `ends` that isn't inside a string or brackets."""
+    errors: list[SyntaxError] = []
+    for previous, end in zip([start, *ends], ends, strict=False):
+        if errors and "triple" in errors[-1].msg:
+            if not any('"""' in line or "'''" in line for line in lines[previous:end]):
+                continue
+        elif errors and (
+            _DEFINITION.match(lines[previous]) or not _UNFINISHED.search(errors[-1].msg)
+        ):
+            break
+        try:
+            return ast.parse("\n" * start + "\n".join(lines[start:end])).body, end
+        except SyntaxError as error:
+            errors.append(error)
+    raise errors[0]
