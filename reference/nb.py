@@ -36,7 +36,8 @@ def posterior(likelihoods: Floats, priors: Floats) -> Floats:
     priors: (k,), where priors[i] = P(H_i). Some may be 0, but P(D) is not.
     """
     joint = likelihoods * priors
-    return joint / joint.sum()
+    posteriors: Floats = joint / joint.sum()
+    return posteriors
 
 
 def combine_evidence(likelihoods: Floats, priors: Floats) -> Floats:

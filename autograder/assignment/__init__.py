@@ -1,0 +1,1 @@
+"""An assignment on disk: its settings, cases, mistakes and hidden store."""

@@ -1,0 +1,107 @@
+"""An assignment's mistakes, and what a function would return if it made them."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..authoring import Between, Mistake, Slips
+from .comparison import Tolerance, as_numbers, margin
+from .folder import Assignment
+from .store import StoredCase
+
+MOST_MISTAKES = 2  # in one explanation, apart from those marked as common
+
+
+class Explanation:
+    """Some mistakes made together, each in one of its spellings."""
+
+    def __init__(self, formula: Callable[..., Any], slips: Slips) -> None:
+        self.ids = tuple(slips)
+        self.slips = slips
+        self._formula = formula
+        self._predictions: dict[StoredCase, list[Any]] = {}
+
+    def predict(self, case: StoredCase) -> list[Any]:
+        """The answer; or two, if all between them are possible; or none, if it would raise."""
+        if case not in self._predictions:
+            self._predictions[case] = self._evaluate(case)
+        return self._predictions[case]
+
+    def _evaluate(self, case: StoredCase) -> list[Any]:
+        ends = [
+            {
+                name: way[end] if isinstance(way, Between) else way
+                for name, way in self.slips.items()
+            }
+            for end in range(1 + any(isinstance(way, Between) for way in self.slips.values()))
+        ]
+        try:
+            with np.errstate(all="ignore"):
+                answers = [self._formula(slips, *case.args) for slips in ends]
+        except (ArithmeticError, LookupError, ValueError):
+            return []
+        return [answer if (array := as_numbers(answer)) is None else array for answer in answers]
+
+    def margin(self, cases: Sequence[StoredCase], tolerance: Tolerance) -> float:
+        """How far outside the tolerance the cases put it, at its mildest."""
+        worst = 0.0
+        for case in cases:
+            answers = [_at_best(got, case.answer) for got in self.predict(case)]
+            margins = (margin(got, case.answer, tolerance) for got in answers)
+            worst = max(worst, min(margins, default=math.inf))
+        return worst
+
+
+def _at_best(got: Any, answer: Any) -> Any:
+    """Where a label is undefined, as in a tie, the student's code may hit on the right one."""
+    due = as_numbers(answer)
+    if due is None or due.dtype.kind == "f" or np.shape(got) != due.shape:
+        return got
+    undefined = np.isnan(got)
+    return np.where(undefined, due[undefined][0], got) if undefined.any() else got
+
+
+class Formula(NamedTuple):
+    compute: Callable[..., Any]
+    mistakes: Sequence[Mistake]
+
+    def explanations(self) -> Iterator[Explanation]:
+        for size in range(MOST_MISTAKES + 2):
+            for chosen in combinations(self.mistakes, size):
+                if sum(not mistake.common for mistake in chosen) <= MOST_MISTAKES:
+                    ids = [mistake.id for mistake in chosen]
+                    for ways in product(*(mistake.spellings for mistake in chosen)):
+                        yield Explanation(self.compute, dict(zip(ids, ways, strict=True)))
+
+
+class Catalogue:
+    """The mistakes of one function."""
+
+    def __init__(self) -> None:
+        self.formulas: list[Formula] = []
+
+    @cached_property
+    def hints(self) -> dict[str, str]:
+        return {
+            mistake.id: mistake.hint for formula in self.formulas for mistake in formula.mistakes
+        }
+
+    @cached_property
+    def explanations(self) -> list[Explanation]:
+        """The simplest first."""
+        every = [explanation for formula in self.formulas for explanation in formula.explanations()]
+        return sorted(every, key=lambda explanation: len(explanation.ids))
+
+    def of_size(self, size: int) -> list[Explanation]:
+        return [explanation for explanation in self.explanations if len(explanation.ids) == size]
+
+
+def read_catalogues(assignment: Assignment) -> dict[str, Catalogue]:
+    catalogues: dict[str, Catalogue] = {}
+    for compute, (function, mistakes) in assignment.marked("mistakes", "catalogues"):
+        catalogues.setdefault(function, Catalogue()).formulas.append(Formula(compute, mistakes))
+    return catalogues

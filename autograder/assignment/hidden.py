@@ -1,0 +1,115 @@
+"""Keeps the hidden folder: the store, the history of its seeds, and the instructor's corpus."""
+
+import hashlib
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..errors import GraderFault
+from ..files import write_atomically
+from .folder import Assignment
+from .store import Store
+
+_HISTORY_HEADING = "made\tfingerprint\tseed\tcorpus\n"
+
+
+def current_store(assignment: Assignment) -> Store:
+    """The store, made or brought up to date first if need be: stale answers are never used."""
+    path = assignment.hidden / "store"
+    sources = assignment.sources_digest()
+    if path.exists() and (store := Store.read(path)).header.sources == sources:
+        return store
+    with _locked(assignment):
+        if not path.exists():
+            store = _replace(assignment, _secret_seed(), None)
+            _say(
+                f"Made hidden data {store.fingerprint} from a fresh secret seed, in {path.parent}."
+            )
+            return store
+        old = Store.read(path)
+        if old.header.sources == sources:  # another grader has just seen to it
+            return old
+        store = _replace(assignment, old.header.seed, old.header.corpus)
+    if store.fingerprint != old.fingerprint:
+        _say(
+            f"The reference has changed, so hidden data {old.fingerprint} was made again from the "
+            f"same seed. It is now {store.fingerprint}."
+        )
+    return store
+
+
+def regenerate(
+    assignment: Assignment,
+    seed: int | None,
+    corpus: list[tuple[str, str]] | None = None,
+    *,
+    forget_corpus: bool = False,
+) -> Store:
+    with _locked(assignment):
+        name = None
+        if corpus is not None:
+            content = json.dumps(corpus).encode()
+            name = f"corpus-{hashlib.sha256(content).hexdigest()[:8]}.json"
+            write_atomically(assignment.hidden / name, content, mode=0o600, durable=True)
+        elif not forget_corpus:
+            name = _remembered_corpus(assignment.hidden, seed)
+        return _replace(assignment, _secret_seed() if seed is None else seed, name)
+
+
+def _remembered_corpus(folder: Path, seed: int | None) -> str | None:
+    """The one last used with this seed, so that the seed brings its data back; or else the last."""
+    with suppress(FileNotFoundError):
+        rows = [line.split("\t") for line in (folder / "history.tsv").read_text().splitlines()[1:]]
+        rows = [row for row in rows if len(row) == 4]
+        for row in reversed([row for row in rows if row[2] == str(seed)] or rows):
+            return row[3] or None
+    with suppress(FileNotFoundError, GraderFault):
+        return Store.read(folder / "store").header.corpus
+    return None
+
+
+def _replace(assignment: Assignment, seed: int, corpus: str | None) -> Store:
+    from .generation import Generator
+
+    folder = assignment.hidden
+    sources = assignment.sources_digest()
+    rows = [tuple(row) for row in json.loads((folder / corpus).read_bytes())] if corpus else None
+    store = Store.of(Generator(assignment, seed, rows).generate(), seed, corpus, sources)
+    # The seeds go on record first, so that no interruption can lose one.
+    with suppress(FileNotFoundError, GraderFault):
+        _record(folder, Store.read(folder / "store"), again=False)
+    _record(folder, store, again=True)
+    write_atomically(folder / "store", store.to_bytes(), mode=0o600, durable=True)
+    return store
+
+
+def _record(folder: Path, store: Store, *, again: bool) -> None:
+    path = folder / "history.tsv"
+    history = path.read_text() if path.exists() else _HISTORY_HEADING
+    entry = f"\t{store.fingerprint}\t{store.header.seed}\t{store.header.corpus or ''}\n"
+    if not (history.endswith(entry) if again else entry in history):
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        write_atomically(path, history + now + entry, mode=0o600, durable=True)
+
+
+@contextmanager
+def _locked(assignment: Assignment) -> Iterator[None]:
+    import fcntl
+
+    assignment.hidden.mkdir(0o700, parents=True, exist_ok=True)
+    (assignment.hidden / ".gitignore").write_text("*\n")
+    with open(assignment.hidden / ".gitignore") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _secret_seed() -> int:
+    return int.from_bytes(os.urandom(16), "big")
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,33 @@
+"""What several formulas share: products that underflow, and ties that break either way."""
+
+import numpy as np
+
+from autograder import Mistake
+from reference.nb import Floats
+
+UNDERFLOW = Mistake(
+    "underflow",
+    "A product of hundreds of probabilities is too small for a float, and becomes exactly 0. Add "
+    "their logarithms instead of multiplying them.",
+    common=True,
+)
+LOG_BASE = Mistake("log-base", "Logarithms here are natural ones: base e, not 10 or 2.", (10, 2))
+
+_SMALLEST_LOG = -700
+
+
+def underflowed(logs: Floats) -> Floats:
+    """The logs of products, undefined where a plain product would have lost its digits."""
+    return np.where(logs < _SMALLEST_LOG, np.nan, logs)
+
+
+def normalised(logs: Floats, axis: int = -1) -> Floats:
+    weights = np.exp(logs - logs.max(axis=axis, keepdims=True))
+    shares: Floats = weights / weights.sum(axis=axis, keepdims=True)
+    return shares
+
+
+def best(scores: Floats) -> Floats:
+    """The index of the highest score along the last axis, undefined in a tie."""
+    ordered = np.sort(scores)
+    return np.where(ordered[..., -1] - ordered[..., -2] > 1e-9, scores.argmax(axis=-1), np.nan)
