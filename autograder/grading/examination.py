@@ -1,0 +1,199 @@
+"""Examines one submission: the checks, follow-through credit, and the search for what is wrong.
+
+The checks run in rounds: public, then hidden, then withheld. Each round has its own workers and
+is finished before the next begins, so nothing shown about one can depend on a later one.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from ..assignment.catalogue import Catalogue
+from ..assignment.settings import Settings
+from ..assignment.store import Store
+from ..authoring import PUBLIC, SEARCH
+from ..sandbox.channel import Budget
+from ..sandbox.launcher import ForkServer
+from ..sandbox.runner import Runner, StandIns, Submission
+from .findings import finding_from
+from .marking import mark, passed, raise_own_fault
+from .observation import Observation
+from .oracle import Consultation, Oracle
+from .plugin import Grader, Graders, Run
+from .result import Check, Entry, Finding
+from .sitting import Sitting, observe_all
+
+_SEARCH_SHARE = 0.2  # of a function's time limit: the inputs are tiny
+
+
+@dataclass(frozen=True)
+class Hall:
+    """What every submission of an assignment is examined with."""
+
+    settings: Settings
+    store: Store
+    graders: Graders
+    server: ForkServer
+    oracle: Oracle
+    catalogues: Callable[[], Mapping[str, Catalogue]]
+
+
+@dataclass
+class _Paper:
+    grader: Grader
+    run: Run
+    stood_in: tuple[str, ...] = ()  # the prerequisites that this run leant on
+
+    @property
+    def function(self) -> str:
+        return self.grader.check.function
+
+
+@dataclass
+class Examination:
+    hall: Hall
+    submission: Submission
+    for_staff: bool = False
+    _papers: list[_Paper] = field(default_factory=list)
+    _budgets: dict[tuple[str, bool], Budget] = field(default_factory=dict)
+    _searches: dict[tuple[str, tuple[str, ...]], list[Observation]] = field(default_factory=dict)
+    _explained: dict[str, tuple[_Paper, list[Observation]]] = field(default_factory=dict)
+
+    def conduct(self) -> tuple[list[Check], list[Entry]]:
+        self._public_runner = Runner(self.hall.server, self.submission)
+        self._public_runner.start()  # the notes on loading come from a worker that sees no secrets
+        try:
+            for number, graders in groupby(sorted(self.hall.graders.all, key=_round), key=_round):
+                self._hold_round(list(graders), public=number == 0)
+        finally:
+            self.hall.server.retire()
+        findings = {function: self._finding(function) for function in self._explained}
+        marked = {paper.grader.item: self._marked(paper, findings) for paper in self._papers}
+        entries = [paper.run.entry for paper in self._papers if paper.run.entry]
+        return [marked[grader.item] for grader in self.hall.graders.all], entries
+
+    def _hold_round(self, graders: list[Grader], *, public: bool) -> None:
+        runner = self._public_runner if public else Runner(self.hall.server, self.submission)
+        papers = [_Paper(*pair) for pair in zip(graders, self._sit(graders, runner), strict=True)]
+        self._papers += papers
+        failed = [paper for paper in papers if not passed(paper.run)]
+        for function, own in groupby(failed, key=lambda paper: paper.function):
+            self._follow_through(function, list(own))
+        for paper in failed:
+            unexplained = not passed(paper.run) and paper.function not in self._explained
+            if unexplained and not paper.grader.error_text:
+                self._explained[paper.function] = paper, self._search_for(paper)
+
+    def _sit(self, graders: Sequence[Grader], runner: Runner, *, again: bool = False) -> list[Run]:
+        settings = self.hall.settings
+
+        def seat(grader: Grader) -> Sitting:
+            function = grader.check.function
+            if (function, again) not in self._budgets:
+                self._budgets[function, again] = runner.budget(settings.limits.function_seconds)
+            budget, tolerance = self._budgets[function, again], settings.tolerance(function)
+            public = not grader.check.hidden
+            return Sitting(function, runner, budget, self.hall.store, tolerance, public=public)
+
+        runs = self.hall.graders.run(graders, seat)
+        for grader, run in zip(graders, runs, strict=True):
+            raise_own_fault(grader, run)
+        return runs
+
+    def _follow_through(self, function: str, failed: list[_Paper]) -> None:
+        """Grade it again, with its wrong prerequisites answered correctly."""
+        prerequisites = self.hall.settings.prerequisites(function)
+        wrong = [name for name in prerequisites if self._attempted(name) and self._is_wrong(name)]
+        if not wrong:
+            return
+        runner, consultation = self._runner_with(wrong)
+        for paper in failed:
+            questions, refusals = consultation.questions, consultation.refusals
+            [run] = self._sit([paper.grader], runner, again=True)
+            leant = consultation.questions > questions and consultation.refusals == refusals
+            if leant and run.share >= paper.run.share:
+                paper.run = run
+                paper.stood_in = tuple(name for name in wrong if name in consultation.asked)
+
+    def _runner_with(self, stood_in: Sequence[str]) -> tuple[Runner, Consultation]:
+        examples = {name: self._example(name).case for name in stood_in}
+        consultation = Consultation(
+            self.hall.oracle.runner,
+            {name: case.args for name, case in examples.items()},
+            self.hall.settings.limits.function_seconds,
+        )
+        stand_ins = StandIns([case.script for case in examples.values()], consultation.answer)
+        return Runner(self.hall.server, self.submission, stand_ins), consultation
+
+    def _right_shapes(self, function: str) -> list[Observation]:
+        """Its public calls that gave the right shape."""
+        return [
+            seen
+            for paper in self._papers
+            if paper.function == function and not paper.grader.check.hidden
+            for seen in paper.run.sitting.observations
+            if seen.problem in (None, "values") and len(seen.case.steps) == 1
+        ]
+
+    def _attempted(self, function: str) -> bool:
+        return bool(self._right_shapes(function))
+
+    def _example(self, function: str) -> Observation:
+        return self._right_shapes(function)[0]
+
+    def _is_wrong(self, function: str) -> bool:
+        papers = [paper for paper in self._papers if paper.function == function]
+        if any(paper.stood_in or not passed(paper.run) for paper in papers):
+            return True
+        # Its hidden checks may be yet to come.
+        unfinished = len(papers) < sum(g.check.function == function for g in self.hall.graders.all)
+        return unfinished and any(seen.problem for seen in self._search(function, ()))
+
+    def _search_for(self, paper: _Paper) -> list[Observation]:
+        """Public calls, smallest first, on which to show and name what is wrong."""
+        own = [] if paper.grader.check.hidden else paper.run.sitting.observations
+        timed_out = any(seen.problem == "time" for seen in paper.run.sitting.observations)
+        if own and timed_out:
+            return own  # once is enough
+        found = self._search(paper.function, paper.stood_in)
+        # The search has less time than a check, so running out of it proves nothing by itself.
+        return [seen for seen in found if seen.problem != "time" or timed_out] + own
+
+    def _search(self, function: str, stood_in: tuple[str, ...]) -> list[Observation]:
+        if (function, stood_in) not in self._searches:
+            store, settings = self.hall.store, self.hall.settings
+            cases = store.cases(function, SEARCH) or store.cases(function, PUBLIC)
+            runner = self._runner_with(stood_in)[0] if stood_in else self._public_runner
+            budget = runner.budget(settings.limits.function_seconds * _SEARCH_SHARE)
+            tolerance = settings.tolerance(function)
+            found = observe_all(runner, cases, budget, tolerance) if cases else []
+            self._searches[function, stood_in] = found
+        return self._searches[function, stood_in]
+
+    def _finding(self, function: str) -> Finding:
+        lead, public = self._explained[function]
+        others = [
+            seen
+            for paper in self._papers
+            if paper.function == function and paper.stood_in == lead.stood_in
+            if lead.grader.check.withheld or not paper.grader.check.withheld
+            for seen in paper.run.sitting.observations
+        ]
+        catalogue = self.hall.catalogues().get(function, Catalogue())
+        tolerance = self.hall.settings.tolerance(function)
+        finding = finding_from(public, others, catalogue.explanations, catalogue.hints, tolerance)
+        return finding._replace(stood_in=lead.stood_in)
+
+    def _marked(self, paper: _Paper, findings: Mapping[str, Finding]) -> Check:
+        tolerance = self.hall.settings.tolerance(paper.function)
+        check = mark(paper.grader, paper.run, tolerance, for_staff=self.for_staff)
+        if check.passed:
+            return check._replace(credited=paper.stood_in) if paper.stood_in else check
+        if paper.grader.error_text:
+            return check
+        lead, _ = self._explained[paper.function]
+        return check._replace(finding=findings[paper.function], leads=paper is lead)
+
+
+def _round(grader: Grader) -> int:
+    return 2 if grader.check.withheld else int(grader.check.hidden)

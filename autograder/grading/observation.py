@@ -1,0 +1,26 @@
+"""One call of the student's code, judged."""
+
+from typing import NamedTuple
+
+from ..assignment.comparison import Tolerance, problem_with
+from ..assignment.store import StoredCase
+from ..sandbox.protocol import Outcome
+from ..sandbox.wire import Opaque
+
+
+class Observation(NamedTuple):
+    case: StoredCase
+    outcome: Outcome
+    problem: str | None  # the outcome's kind, or the comparison's problem; None if it is right
+
+
+def observe(case: StoredCase, outcome: Outcome, tolerance: Tolerance, size: int = 0) -> Observation:
+    """`size` is that of the outcome on the wire."""
+    if outcome.kind != "returned":
+        return Observation(case, outcome, outcome.kind)
+    problem = problem_with(outcome.value, case.answer, tolerance)
+    # Observations are kept until the end, so a bulky wrong answer mustn't be.
+    if problem and size > 2**14 + 64 * getattr(case.answer, "size", 1):
+        too_large = Opaque(f"very large {type(outcome.value).__name__}")
+        return Observation(case, outcome._replace(value=too_large), "type")
+    return Observation(case, outcome, problem)

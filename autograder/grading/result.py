@@ -1,0 +1,159 @@
+"""The outcome of grading one submission: all that any renderer reads.
+
+Nothing in a Result comes from hidden data, and all its text is safe to print.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..sandbox.protocol import Frame
+
+
+class Cell(NamedTuple):
+    due: str
+    got: str
+    right: bool
+
+
+class Example(NamedTuple):
+    """A call that went wrong."""
+
+    call: str  # to paste into Python
+    title: str
+    due: str
+    got: str  # empty if nothing came back
+    problem: str
+    advice: str
+    frames: tuple[Frame, ...]
+    printed: str
+    table: tuple[tuple[Cell, ...], ...]  # only for wrong values in a small array
+    data: dict[str, Any] | None  # args, expected and got, as plain JSON
+
+
+class Named(NamedTuple):
+    id: str
+    hint: str
+
+
+class Finding(NamedTuple):
+    """The main message about a function."""
+
+    mistakes: tuple[Named, ...] = ()
+    example: Example | None = None
+    message: str = ""  # instead of an example, where there is nothing to call
+    stood_in: tuple[str, ...] = ()  # the prerequisites that were answered correctly meanwhile
+    signature: str = ""  # equal for submissions that give the same wrong answers
+
+
+class Check(NamedTuple):
+    function: str
+    title: str
+    number: str
+    tags: tuple[str, ...]
+    hidden: bool
+    visibility: str
+    max_score: float
+    score: float = 0
+    passed: bool = False
+    verdict: str = ""  # why it failed
+    example: Example | None = None  # the case that it failed on, if public
+    finding: Finding | None = None  # about its function, if it failed
+    leads: bool = False  # whether the finding is shown under this check
+    credited: tuple[str, ...] = ()  # it passed once these prerequisites were stood in for
+
+    @property
+    def withheld(self) -> bool:
+        return self.visibility != "visible"
+
+    @property
+    def adds_example(self) -> bool:
+        """Whether its own failed case says anything that the finding doesn't."""
+        if self.example and self.finding:
+            shown = self.finding.example
+            return not self.finding.message and (not shown or shown.call != self.example.call)
+        return self.example is not None
+
+
+class Function(NamedTuple):
+    name: str
+    checks: tuple[Check, ...]
+    score: float
+    max_score: float
+    passed: bool
+    finding: Finding | None
+    credited: tuple[str, ...]
+
+
+class Entry(NamedTuple):
+    """On the leaderboard."""
+
+    name: str
+    value: float
+    order: str
+
+
+def tidy(points: float) -> float:
+    rounded = round(float(points), 4)
+    return int(rounded) if rounded.is_integer() else rounded
+
+
+@dataclass(frozen=True)
+class Result:
+    title: str
+    filename: str  # empty if there was nothing to grade
+    fingerprint: str
+    checks: tuple[Check, ...]
+    notes: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # for staff alone
+    leaderboard: tuple[Entry, ...] = ()
+    percent_off: float = 0
+    points_withheld: float | None = None  # set in a view that leaves checks out
+
+    @cached_property
+    def earned(self) -> float:
+        return tidy(sum(check.score for check in self.checks))
+
+    @property
+    def score(self) -> float:
+        return tidy(self.earned * (100 - self.percent_off) / 100)
+
+    @cached_property
+    def max_score(self) -> float:
+        return tidy(sum(check.max_score for check in self.checks))
+
+    @cached_property
+    def functions(self) -> tuple[Function, ...]:
+        by_name: dict[str, list[Check]] = {}
+        for check in self.checks:
+            by_name.setdefault(check.function, []).append(check)
+        return tuple(
+            Function(
+                name,
+                tuple(checks),
+                tidy(sum(check.score for check in checks)),
+                tidy(sum(check.max_score for check in checks)),
+                all(check.passed for check in checks),
+                next((check.finding for check in checks if check.leads), None),
+                tuple(dict.fromkeys(name for check in checks for name in check.credited)),
+            )
+            for name, checks in by_name.items()
+        )
+
+    @cached_property
+    def to_mend(self) -> tuple[Function, ...]:
+        """The costliest first."""
+        failed = [function for function in self.functions if not function.passed]
+        return tuple(sorted(failed, key=lambda function: function.score - function.max_score))
+
+    @cached_property
+    def for_student(self) -> "Result":
+        """Without the checks that Gradescope shows later, or never."""
+        withheld = [check for check in self.checks if check.withheld]
+        if not withheld:
+            return self
+        return replace(
+            self,
+            checks=tuple(check for check in self.checks if not check.withheld),
+            points_withheld=tidy(sum(check.max_score for check in withheld)),
+        )

@@ -1,0 +1,30 @@
+"""Starts an Examiner, in the order that takes least time. Light to import."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..assignment.folder import Assignment
+from ..sandbox.launcher import ForkServer
+
+if TYPE_CHECKING:
+    from .examiner import Examiner
+
+
+@contextmanager
+def examiner_for(
+    assignment: Assignment, *secrets: Path, confined: bool, preload: Sequence[str] = ()
+) -> Iterator["Examiner"]:
+    with closing(
+        ForkServer(assignment.settings.limits, confined=confined, preload=preload)
+    ) as server:
+        # Only now, so that the server imports NumPy on another core while we import pytest.
+        from ..assignment.hidden import current_store
+        from .examiner import Examiner
+
+        with closing(Examiner(assignment, current_store(assignment), server, *secrets)) as examiner:
+            gc.freeze()
+            gc.enable()
+            yield examiner
