@@ -1,0 +1,1 @@
+"""Renders a Result through Jinja templates. Nothing here decides what may be shown."""

@@ -1,0 +1,1 @@
+"""Gradescope: its results file, its metadata, and the course rules that rest on that."""
