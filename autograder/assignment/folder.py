@@ -5,7 +5,7 @@ import importlib
 import os
 import pkgutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -109,7 +109,7 @@ def blamed_on(what: object) -> Iterator[None]:
         raise GraderFault(f"{what} failed:\n{account.rstrip()}") from error
 
 
-def files_in(folder: Path, leave_out: frozenset[str] | set[str] = frozenset()) -> list[Path]:
+def files_in(folder: Path, leave_out: Collection[str] = ()) -> list[Path]:
     """In a fixed order, without the hidden store, caches or editors' leavings."""
     found = []
     for path in sorted(folder.iterdir()):
@@ -119,12 +119,16 @@ def files_in(folder: Path, leave_out: frozenset[str] | set[str] = frozenset()) -
     return found
 
 
-def digest(folder: Path, leave_out: frozenset[str] | set[str] = frozenset()) -> str:
+def digest(folder: Path, leave_out: Collection[str] = ()) -> str:
     total = hashlib.sha256()
     for path in files_in(folder, leave_out):
         total.update(path.relative_to(folder).as_posix().encode())
         total.update(hashlib.sha256(path.read_bytes()).digest())
     return total.hexdigest()
+
+
+def grader_digest() -> str:
+    return digest(PACKAGE, leave_out={"bundled"})
 
 
 def editable(where: Path | None) -> Assignment:

@@ -72,13 +72,16 @@ def _remembered_corpus(folder: Path, seed: int | None) -> str | None:
     return None
 
 
-def _replace(assignment: Assignment, seed: int, corpus: str | None) -> Store:
+def generated(assignment: Assignment, seed: int, corpus: str | None) -> Store:
     from .generation import Generator
 
-    folder = assignment.hidden
     sources = assignment.sources_digest()
-    rows = [tuple(row) for row in json.loads((folder / corpus).read_bytes())] if corpus else None
-    store = Store.of(Generator(assignment, seed, rows).generate(), seed, corpus, sources)
+    rows = json.loads((assignment.hidden / corpus).read_bytes()) if corpus else None
+    return Store.of(Generator(assignment, seed, rows).generate(), seed, corpus, sources)
+
+
+def _replace(assignment: Assignment, seed: int, corpus: str | None) -> Store:
+    folder, store = assignment.hidden, generated(assignment, seed, corpus)
     # The seeds go on record first, so that no interruption can lose one.
     with suppress(FileNotFoundError, GraderFault):
         _record(folder, Store.read(folder / "store"), again=False)

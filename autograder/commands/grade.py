@@ -58,7 +58,7 @@ def _grade(examiner: "Examiner", path: Path, options: Namespace) -> float:
         assignment.root.name == "source"
         and path.resolve() == assignment.root.with_name("submission")
     )
-    if not on_gradescope and looks_like_class(path, assignment.filename, examiner.names):
+    if not on_gradescope and looks_like_class(path, assignment.filename, examiner.functions):
         raise _WrongCall(f"{path} holds a whole class. To grade it, use --batch {path}")
 
     metadata = _metadata(options.metadata)

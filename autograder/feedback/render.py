@@ -12,6 +12,7 @@ import platformdirs
 
 from ..assignment.folder import Assignment, blamed_on
 from ..grading.result import Result
+from ..text import one_line
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _STYLES = {"bold": 1, "dim": 2, "bad": 31, "good": 32, "warn": 33, "code": 36}
@@ -28,7 +29,7 @@ class Renderer:
             auto_reload=False,
             bytecode_cache=_bytecode_cache(),
         )
-        self._environment.filters["wrap"] = _wrap
+        self._environment.filters |= {"wrap": _wrap, "one_line": one_line}
         self._environment.filters |= {name: _styler(code) for name, code in _STYLES.items()}
 
     def render(self, name: str, **values: Any) -> str:

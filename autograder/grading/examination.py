@@ -132,7 +132,7 @@ class Examination:
             for paper in self._papers
             if paper.function == function and not paper.grader.check.hidden
             for seen in paper.run.sitting.observations
-            if seen.problem in (None, "values") and len(seen.case.steps) == 1
+            if seen.has_right_shape and len(seen.case.steps) == 1
         ]
 
     def _attempted(self, function: str) -> bool:

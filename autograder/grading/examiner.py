@@ -1,7 +1,8 @@
 """Grades uploads, one after another, with an assignment's graders collected once."""
 
-import re
 import time
+from copy import copy
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,14 +14,13 @@ from ..sandbox.limits import MEGABYTE
 from ..sandbox.runner import Submission, prove_confinement
 from ..submission.upload import Place, Refusal, Upload, read_upload
 from ..text import one_line, printable, shortened
+from .copies import code_lines, is_copy
 from .examination import Examination, Hall
 from .oracle import Oracle
 from .plugin import Graders
 from .result import Result
 
 _MAX_NOTES = 20
-_NOT_CODE = re.compile(rb'(?s:""".*?""")|#.*|[ \t\r]+')
-_COPIED = 0.8  # of the reference's lines
 
 
 class Examiner:
@@ -30,20 +30,21 @@ class Examiner:
         """`secrets` are further paths that the sandbox has to keep from submissions."""
         self.assignment = assignment
         self.store = store
+        self.server = server
         self.graders = Graders(assignment)
         self._oracle = Oracle(assignment, confined=server.confined)
         catalogues = cache(lambda: read_catalogues(assignment))
         self._hall = Hall(
             assignment.settings, store, self.graders, server, self._oracle, catalogues
         )
-        self._reference_lines = _code_lines(assignment.solution.read_bytes())
+        self._reference_lines = code_lines(assignment.solution.read_bytes())
         self.checks = tuple(grader.check for grader in self.graders.all)
-        self.names = list(dict.fromkeys(check.function.partition(".")[0] for check in self.checks))
+        self.functions = list(dict.fromkeys(check.function for check in self.checks))
         if server.confined:
             prove_confinement(server, [assignment.solution, assignment.hidden / "store", *secrets])
 
     def read(self, place: Place) -> Upload | Refusal:
-        return read_for(self.assignment, self.names, place)
+        return read_for(self.assignment, self.functions, place)
 
     def grade(self, upload: Upload | Refusal, *, for_staff: bool = False) -> Result:
         """A result `for_staff` shows hidden cases, and must never reach a student."""
@@ -62,7 +63,7 @@ class Examiner:
         if len(notes) > _MAX_NOTES:
             notes[_MAX_NOTES:] = ["More lines were skipped than can be listed here."]
         flags = {
-            "It is a copy of the reference solution.": self._is_copy(upload.source),
+            "It is a copy of the reference solution.": is_copy(upload.source, self._reference_lines),
             "It could not be loaded.": submission.unloadable,
             "It used up the time for the whole run.": time.monotonic() > deadline,
         }
@@ -81,29 +82,24 @@ class Examiner:
         files = self.assignment.solution_files()
         return self.grade(Upload(self.assignment.filename, source, files, ()))
 
-    def _is_copy(self, source: bytes) -> bool:
-        lines = self._reference_lines
-        return bool(lines) and len(lines & _code_lines(source)) >= _COPIED * len(lines)
+    def with_store(self, store: Store) -> "Examiner":
+        """The same graders and sandbox, on other data."""
+        other = copy(self)
+        other.store, other._hall = store, replace(self._hall, store=store)
+        return other
 
     def close(self) -> None:
         self._oracle.close()
         self.graders.close()
 
 
-def read_for(assignment: Assignment, names: list[str], place: Place) -> Upload | Refusal:
+def read_for(assignment: Assignment, functions: list[str], place: Place) -> Upload | Refusal:
     limits = assignment.settings.limits
     most = limits.upload_mb * MEGABYTE
+    names = list(dict.fromkeys(function.partition(".")[0] for function in functions))
     try:
         return read_upload(
             place, assignment.filename, names, max_bytes=most, max_files=limits.upload_files
         )
     except Refusal as refusal:
         return refusal
-
-
-def _code_lines(source: bytes) -> set[bytes]:
-    """The lines that do work, which the template doesn't give away."""
-    lines = _NOT_CODE.sub(b"", source[:MEGABYTE]).split(b"\n")
-    return {
-        line for line in lines if len(line) > 12 and not re.match(rb"def|import|from|.*->", line)
-    }

@@ -8,6 +8,7 @@ from ..assignment.comparison import Tolerance
 from ..assignment.folder import blamed_on
 from ..errors import GraderFault
 from ..sandbox.launcher import SandboxError
+from ..sandbox.protocol import FAULTS
 from ..text import printable, shortened
 from .plugin import Grader, Run
 from .result import Check, Example, tidy
@@ -40,14 +41,14 @@ def raise_own_fault(grader: Grader, run: Run) -> None:
 
 
 def mark(grader: Grader, run: Run, tolerance: Tolerance, *, for_staff: bool) -> Check:
-    check = grader.check._replace(
-        score=tidy(grader.check.max_score * run.share), passed=passed(run)
-    )
+    score = tidy(grader.check.max_score * run.share)
+    check = grader.check._replace(score=score, passed=passed(run), groups=run.sitting.groups)
     if check.passed:
         return check
+    kind = run.error.seen.outcome.kind if isinstance(run.error, Failure) else "returned"
+    check = check._replace(stopped=kind in FAULTS)
     if grader.error_text and not for_staff:
         return check._replace(verdict=printable(grader.error_text))
-    kind = run.error.seen.outcome.kind if isinstance(run.error, Failure) else "returned"
     verdict = _KINDS.get(kind, _STOPPED)
     if check.hidden and not for_staff:  # one of a few fixed sentences, and nothing else
         return check._replace(verdict=f"{verdict} on hidden data.")

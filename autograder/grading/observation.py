@@ -13,6 +13,10 @@ class Observation(NamedTuple):
     outcome: Outcome
     problem: str | None  # the outcome's kind, or the comparison's problem; None if it is right
 
+    @property
+    def has_right_shape(self) -> bool:
+        return self.problem in (None, "values")
+
 
 def observe(case: StoredCase, outcome: Outcome, tolerance: Tolerance, size: int = 0) -> Observation:
     """`size` is that of the outcome on the wire."""

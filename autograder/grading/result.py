@@ -56,6 +56,8 @@ class Check(NamedTuple):
     max_score: float
     score: float = 0
     passed: bool = False
+    groups: tuple[str, ...] = ()  # the stored cases that it used
+    stopped: bool = False  # by a crash or a limit
     verdict: str = ""  # why it failed
     example: Example | None = None  # the case that it failed on, if public
     finding: Finding | None = None  # about its function, if it failed

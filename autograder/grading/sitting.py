@@ -56,11 +56,13 @@ class Sitting:
         self._store = store
         self._tolerance = tolerance
         self._public = public
+        self.groups: tuple[str, ...] = ()
         self.observations: list[Observation] = []
         self.last_call: Observation | None = None
 
     def __call__(self, group: str) -> None:
         seen = observe_all(self._runner, self.cases(group), self._budget, self._tolerance)
+        self.groups += (group,)
         self.observations += seen
         for observation in seen:
             if observation.problem:

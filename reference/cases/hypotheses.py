@@ -97,6 +97,11 @@ def much_evidence(rng: RandomState) -> Cases:
     yield Case(likelihoods, distribution(rng, 3))
 
 
+@cases("underflow search", "combine_evidence")
+def decisive_evidence(rng: RandomState) -> Cases:
+    yield Case.spelt("np.tile([[0.05], [0.4]], 1000), np.array([0.3, 0.7])")
+
+
 @cases("search", "ml_hypothesis")
 def ml_search(rng: RandomState) -> Cases:
     yield Case(floats(0.2, 0.7))

@@ -145,6 +145,14 @@ def many_features(rng: RandomState) -> Cases:
     yield Case(candidates[np.sort(rows)], priors, likelihoods)
 
 
+@cases("underflow search", *CLASSIFIERS)
+def far_apart(rng: RandomState) -> Cases:
+    """Only a shift by each row's own maximum keeps both rows within a float's range."""
+    yield Case.spelt(
+        "np.tile([[1], [0]], 1000), np.array([0.3, 0.7]), np.tile([[0.05], [0.4]], 1000)"
+    )
+
+
 def _drift(likelihoods: Floats) -> Floats:
     """For each class, about how much its features must shrink not to win on nearly every row."""
     typical = (0.6 * np.log(likelihoods) + 0.4 * np.log(1 - likelihoods)).mean(

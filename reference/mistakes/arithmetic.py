@@ -13,12 +13,12 @@ UNDERFLOW = Mistake(
 )
 LOG_BASE = Mistake("log-base", "Logarithms here are natural ones: base e, not 10 or 2.", (10, 2))
 
-_SMALLEST_LOG = -700
+_LOSES_DIGITS, _BECOMES_ZERO = -708, -746  # the logs at which a float does so
 
 
 def underflowed(logs: Floats) -> Floats:
-    """The logs of products, undefined where a plain product would have lost its digits."""
-    return np.where(logs < _SMALLEST_LOG, np.nan, logs)
+    """The logs of plain products: undefined while they lose their digits, and then log(0)."""
+    return np.select([logs < _BECOMES_ZERO, logs < _LOSES_DIGITS], [-np.inf, np.nan], logs)
 
 
 def normalised(logs: Floats, axis: int = -1) -> Floats:

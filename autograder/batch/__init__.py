@@ -1,0 +1,1 @@
+"""Grades a whole class, and reports on it."""

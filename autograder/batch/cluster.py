@@ -1,0 +1,72 @@
+"""Grades on a Dask cluster. The assignment and the uploads travel with the tasks."""
+
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ..assignment.folder import Assignment, grader_digest, opened
+from ..errors import UserError
+from ..publishing.zips import assignment_files, zipped
+from ..submission.upload import Refusal, Upload
+from .marker import Marked, Marker
+from .schedule import Workforce
+
+# In each of the cluster's processes. pytest isn't made for threads, so they take turns.
+_turn = threading.Lock()
+_markers: dict[tuple[bytes, bool], Marker] = {}
+_resources = ExitStack()
+
+
+@contextmanager
+def cluster_workforce(assignment: Assignment, address: str, *, confined: bool) -> Iterator[Workforce]:
+    try:
+        import distributed
+    except ImportError:
+        raise UserError('--scheduler needs Dask: pip install "dask[distributed]"') from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise UserError(f"There is no Dask scheduler at {address}: {error}") from None
+    with client, client.get_executor(pure=False) as executor:
+        # A task, and not scattered data, so that it can be had again if its worker dies.
+        bundle = client.submit(bytes, zipped(assignment_files(assignment)), pure=False)
+        version = grader_digest()
+        try:
+            yield Workforce(
+                lambda upload: executor.submit(_mark, bundle, version, confined, upload),
+                max(2, sum(client.nthreads().values())),
+                (dask.KilledWorker,),
+            )
+        finally:
+            executor.shutdown(wait=False)
+            with suppress(OSError):
+                client.run(_release, on_error="ignore")
+
+
+def _mark(bundle: bytes, version: str, confined: bool, upload: Upload | Refusal) -> Marked:
+    with _turn:
+        if (bundle, confined) not in _markers:
+            if grader_digest() != version:
+                raise UserError("The cluster has another version of the grader. Install this one.")
+            _close()
+            archive = Path(_resources.enter_context(tempfile.TemporaryDirectory()), "assignment.zip")
+            archive.write_bytes(bundle)
+            marker = Marker(_resources.enter_context(opened(archive)), archive, confined=confined)
+            _resources.callback(marker.close)
+            _markers[bundle, confined] = marker
+        return _markers[bundle, confined].mark(upload)
+
+
+def _release() -> None:
+    """Leave no answers behind."""
+    with _turn:
+        _close()
+
+
+def _close() -> None:
+    _markers.clear()
+    _resources.close()
