@@ -1,8 +1,8 @@
 """The grader's conversation with one worker, in which every wait is metered."""
 
 import os
+import re
 import select
-import signal
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,15 +11,19 @@ from typing import Any
 
 from . import wire
 from .launcher import ForkServer, SandboxError
-from .protocol import MAX_REPLY, framed
+from .protocol import MAX_REPLY, Frame, framed
 from .watchdog import TICK, Watchdog
+
+_CRASH_REPORT = b"Fatal Python error"
+_CRASH_FRAME = re.compile(r'File "(.{1,80})", line (\d{1,9}) in (.{1,80})')
 
 
 class Fault(Exception):
     """The worker passed a limit, died or broke the protocol. `kind` is one of protocol.FAULTS."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, frames: Sequence[Frame] = ()) -> None:
         self.kind = kind
+        self.frames = frames
 
 
 @dataclass
@@ -71,9 +75,10 @@ class Channel:
 
     def receive(self, budget: Budget, most: int = MAX_REPLY) -> tuple[str, Any]:
         """The next reply to the latest request."""
-        (size,) = wire.LENGTH.unpack(self._read(wire.LENGTH.size, budget))
+        header = self._read(wire.LENGTH.size, budget)
+        (size,) = wire.LENGTH.unpack(header)
         if size > most:
-            raise Fault("crashed")
+            raise Fault("crashed", self._last_words() if _CRASH_REPORT.startswith(header) else ())
         self.last_size = size
         with suppress(wire.WireError):
             match wire.decode(self._read(size, budget)):
@@ -81,10 +86,16 @@ class Channel:
                     return verb, content
         raise Fault("crashed")
 
-    def call_time(self) -> None:
-        """Ask the worker to say where it is stuck."""
+    def signal(self, number: int) -> None:
         with suppress(OSError):
-            os.kill(self._worker.pid, signal.SIGXCPU)
+            os.kill(self._worker.pid, number)
+
+    def _last_words(self) -> list[Frame]:
+        """The stack that `faulthandler` writes as Python dies, innermost first."""
+        with suppress(Fault):
+            self._read(2**16, Budget(0.5, 2))
+        found = _CRASH_FRAME.findall(self._received.decode(errors="replace"))
+        return [Frame(file, int(line), function, "") for file, line, function in found]
 
     def _read(self, size: int, budget: Budget) -> bytes:
         while len(self._received) < size:

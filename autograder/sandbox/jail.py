@@ -21,6 +21,7 @@ from . import runtime
 
 _JAILS = Path("/var/cache/bayes-autograder")
 _SPARE_UIDS = range(61000, 65000)
+_RECIPE = 2  # part of a jail's name, so raise it when `_fill` changes
 _DEVICES = {"null": (1, 3), "urandom": (1, 9)}
 
 
@@ -67,7 +68,7 @@ def _built() -> Path:
     sources = [Path(sys.executable).resolve(), runtime.numpy_folder() / "__init__.py"]
     sources += [runtime.LOADER_CACHE] * runtime.LOADER_CACHE.exists()
     versions = [(str(path), int(path.stat().st_mtime)) for path in sources]
-    root = _JAILS / hashlib.sha256(repr(versions).encode()).hexdigest()[:16]
+    root = _JAILS / hashlib.sha256(repr([_RECIPE, versions]).encode()).hexdigest()[:16]
     if not root.exists():
         _JAILS.mkdir(0o700, parents=True, exist_ok=True)
         _remove_disused()
@@ -90,8 +91,7 @@ def _remove_disused() -> None:
 def _fill(root: Path) -> None:
     files = [path for path in runtime.python_files() if path.is_file()]
     for top in runtime.python_files():
-        for folder, subfolders, names in os.walk(top):
-            subfolders[:] = set(subfolders) - {"tests"}
+        for folder, _, names in os.walk(top):  # even "tests": numpy.testing imports from one
             files += [Path(folder, name) for name in names if ".opt-" not in name]
     modules = [file for file in files if file.suffix == ".so"]
     needs = subprocess.run(["ldd", *modules], capture_output=True, text=True, check=False).stdout

@@ -9,14 +9,19 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from types import FrameType, ModuleType
 from typing import Any
 
 from .protocol import CUT_SHORT, FAULTS, Frame, Outcome, Step
-from .statements import Statement, compile_file
+from .statements import Statement, compile_file, without_script
+
+Place = tuple[str, int]  # a file and a line
+
+_STOPS_BEFORE_SCRIPT_IS_DROPPED = 3
 
 
 class Missing(Exception):
@@ -26,8 +31,19 @@ class Missing(Exception):
 class Program:
     """Also an importer, so that the modules beside the main one are salvaged in the same way."""
 
-    def __init__(self, filename: str, output_chars: int, *, salvage: bool = True) -> None:
+    def __init__(
+        self,
+        filename: str,
+        output_chars: int,
+        *,
+        salvage: bool = True,
+        graded: Collection[str] = (),
+        stopped: Mapping[Place, str] | None = None,
+    ) -> None:
+        """`graded` are the names that the homework asks for, and `stopped` the lines to skip."""
         self.filename = filename
+        self.graded = graded
+        self.stopped = stopped or {}
         self.folder = os.getcwd()
         self.salvage = salvage
         self.module = ModuleType(filename.removesuffix(".py"))
@@ -36,14 +52,16 @@ class Program:
         self._lines: dict[str, list[str]] = {}
         self._lost: dict[str, str] = {}  # names that a skipped statement would have bound
         self._prints = _Prints(output_chars)
+        self._announce: Callable[[Place], None] | None = None
+        self._place = (filename, 0)
 
     def load(
         self,
         text: str,
-        statements: Iterable[Statement],
-        announce: Callable[[Statement], None] = lambda statement: None,
+        statements: Sequence[Statement],
+        announce: Callable[[Place], None] | None = None,
     ) -> None:
-        """Run the main file. `announce` hears of each statement that might not come back."""
+        """Run the main file. `announce` hears of each line that might not come back."""
         self.module.__file__ = os.path.join(self.folder, self.filename)
         sys.modules[self.module.__name__] = self.module
         sys.argv = [self.filename]
@@ -51,57 +69,73 @@ class Program:
         sys.path.insert(0, self.folder)
         sys.meta_path.insert(0, self)
         self._prints.begin()
-        self._execute(self.module, self.filename, text, statements, announce)
+        self._announce = announce
+        self._execute(self.module, self.filename, text, statements)
+        self._announce = None
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        file = os.path.join(self.folder, *name.split(".")) + ".py"
-        if not (self.salvage and os.path.isfile(file)) or name in sys.builtin_module_names:
-            return None
-        return ModuleSpec(name, self, origin=file)  # type: ignore[arg-type]
+        stem = os.path.join(self.folder, *name.split("."))
+        for file in (os.path.join(stem, "__init__.py"), f"{stem}.py"):
+            if self.salvage and os.path.isfile(file) and name not in sys.builtin_module_names:
+                return spec_from_file_location(name, file, loader=self)  # type: ignore[arg-type]
+        return None
+
+    def is_package(self, name: str) -> bool:
+        return os.path.isfile(os.path.join(self.folder, *name.split("."), "__init__.py"))
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        filename = module.__name__.replace(".", "/") + ".py"
-        module.__file__ = os.path.join(self.folder, filename)
+        path, importer = str(module.__file__), self._place
+        filename = os.path.relpath(path, self.folder).replace(os.sep, "/")
         self.modules.append(module)
-        with open(module.__file__, "rb") as file:
-            text, statements = compile_file(file.read(), filename)
-        self._execute(module, filename, text, statements, lambda statement: None)
+        with open(path, "rb") as file:
+            self._execute(module, filename, *compile_file(file.read(), filename))
+        self._move_to(importer)
 
     def _execute(
-        self,
-        module: ModuleType,
-        filename: str,
-        text: str,
-        statements: Iterable[Statement],
-        announce: Callable[[Statement], None],
+        self, module: ModuleType, filename: str, text: str, statements: Sequence[Statement]
     ) -> None:
         lines = self._lines[filename] = text.split("\n")
         linecache.cache[filename] = (len(text), None, [f"{line}\n" for line in lines], filename)
+        if len(self.stopped) >= _STOPS_BEFORE_SCRIPT_IS_DROPPED:
+            statements = without_script(statements, "too many other lines had to be stopped")
         namespace = vars(module)
         functions: dict[str, object] = {}
+        rebound: dict[str, int] = {}
         for statement in statements:
-            if statement.code is None:
-                self._skipped(filename, statement, statement.error)
+            stop = self.stopped.get((filename, statement.line))
+            if stop or statement.code is None:
+                self._skipped(filename, statement, stop or statement.error)
                 continue
-            if statement.role != "function":
-                announce(statement)
+            if statement.role != "instant":
+                self._move_to((filename, statement.line))
             try:
                 exec(statement.code, namespace)
             except BaseException as error:
                 if kind_of(error) in FAULTS:
                     raise  # it may have used up what the functions need, so start again without it
                 self._skipped(filename, statement, f"{type(error).__name__}: {self._text(error)}")
-            functions |= {n: namespace[n] for n in statement.names if callable(namespace.get(n))}
-        for name, function in functions.items():
-            if self.salvage and inspect.isfunction(function) and not callable(namespace.get(name)):
-                namespace[name] = function
+            for name in statement.names:
+                if callable(namespace.get(name)):
+                    functions[name] = namespace[name]
+                elif name in functions:
+                    rebound.setdefault(name, statement.line)
+        for name, line in rebound.items():
+            # For any other name it may well be meant, as in `table = table()`.
+            is_graded = name in self.graded if self.graded else inspect.isfunction(functions[name])
+            if self.salvage and is_graded and not callable(namespace.get(name)):
+                namespace[name] = functions[name]
                 self.notes.append(
-                    f"A top-level line of {filename} replaces the function {name} with a value of "
-                    "the same name. We graded the function; give the value another name."
+                    f"Line {line} of {filename} replaces the function {name} with a value of the "
+                    "same name. We graded the function; give the value another name."
                 )
+
+    def _move_to(self, place: Place) -> None:
+        if self._announce and place != self._place:
+            self._place = place
+            self._announce(place)
 
     def _skipped(self, filename: str, statement: Statement, reason: str) -> None:
         where = filename
@@ -109,7 +143,8 @@ class Program:
             code = self._line(filename, statement.line)[:100]
             where = f"Line {statement.line} of {filename}, `{code}`, was skipped"
         note = f"{where}: {reason[:400]}"
-        self.notes.append(note)
+        if self.notes[-1:] != [note]:  # each name of an import is a statement
+            self.notes.append(note)
         self._lost |= dict.fromkeys(statement.names, note)
 
     def _line(self, filename: str, number: int) -> str:
@@ -156,7 +191,8 @@ class Program:
                     "Move it to the top level."
                 )
         defined = [label for label, value in vars(self.module).items() if callable(value)]
-        raise Missing(f"{self.filename} doesn't define {name}.{_near(name, defined)}")
+        near = _near(name, [label for label in defined if label not in self.graded])
+        raise Missing(f"{self.filename} doesn't define {name}.{near}")
 
     def _text(self, error: BaseException) -> str:
         try:
@@ -165,8 +201,11 @@ class Program:
             return "(its message could not be shown)"
         if isinstance(error, ModuleNotFoundError):
             return f"{text}. You may import only the standard library, NumPy and your own files."
-        if isinstance(error, NameError) and (note := self._lost.get(str(error.name))):
-            return f"{text}. {note}"
+        if isinstance(error, ImportError):
+            return re.sub(r" \(.*\)$", "", text)  # where the module lies on this machine
+        if isinstance(error, NameError):
+            note = self._lost.get(str(error.name)) or self._lost.get("*")
+            return f"{text}. {note}" if note else text
         return text
 
     def own_frames(self, stack: Iterable[tuple[FrameType, int]]) -> tuple[Frame, ...]:
@@ -210,9 +249,12 @@ def _call(function: Any, step: Step) -> object:
         return function(*args, **kwargs)
     except TypeError as error:
         if error.__traceback__ and error.__traceback__.tb_next is None:  # it never got inside
+            code = getattr(function, "__code__", None)
+            where = f", on line {code.co_firstlineno}," if code else ""
             raise Missing(
                 f"{step.name} is called with {len(args)} argument{'s' * (len(args) != 1)}, which "
-                f"its parameters don't fit: {error}. Keep the def line as the template has it."
+                f"its parameters{where} don't fit: {error}. Keep the def line as the template "
+                "has it."
             ) from None
         raise
 
@@ -231,6 +273,8 @@ def kind_of(error: BaseException) -> str:
     if isinstance(error, OSError):
         limits = {errno.ENOMEM: "memory", errno.EFBIG: "disk", errno.EAGAIN: "processes"}
         return limits.get(error.errno or 0, "raised")
+    if type(error) is RuntimeError and error.args == ("can't start new thread",):
+        return "processes"
     return "raised"
 
 

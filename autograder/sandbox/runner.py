@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from .channel import Budget, Channel, Fault
 from .launcher import ForkServer, SandboxError
 from .limits import MEGABYTE, Limits
-from .protocol import FAULTS, Outcome, outcome_from
+from .protocol import FAULTS, Frame, Outcome, outcome_from
 
-_STOPS_BEFORE_SCRIPT_IS_DROPPED = 3
 _MAX_STOPS = 8
+_CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT)
 
 
 @dataclass
@@ -28,10 +28,20 @@ class Submission:
     files: Mapping[str, bytes] = field(default_factory=dict)
     salvage: bool = True
     deadline: float = math.inf
+    graded: Sequence[str] = ()  # the names that the homework asks for
     compiled: bytes | None = None
-    stopped_lines: dict[int, str] = field(default_factory=dict)
+    stopped_lines: dict[tuple[str, int], str] = field(default_factory=dict)
     notes: list[str] | None = None
     unloadable: str = ""
+
+    def own_frames(self, stack: Sequence[Frame]) -> tuple[Frame, ...]:
+        """The innermost frame that is the student's, with its code."""
+        for frame in stack:
+            source = self.source if frame.file == self.filename else self.files.get(frame.file)
+            if source:
+                code = b"".join(source.splitlines()[frame.line - 1 : frame.line])
+                return (frame._replace(code=code.strip()[:200].decode(errors="replace")),)
+        return ()
 
 
 class StandIns(NamedTuple):
@@ -51,7 +61,7 @@ class Runner:
         self._stand_ins = stand_ins
         self._channel: Channel | None = None
         self._users: set[int] = set()  # the budgets, so the functions, that this worker has served
-        self._line = 0  # the top-level line being run
+        self._place: tuple[str, int] | None = None  # the top-level line being run
         self.generation = 0  # handles from an earlier worker mean nothing to this one
 
     def budget(self, seconds: float) -> Budget:
@@ -93,6 +103,9 @@ class Runner:
     def _outcomes(
         self, channel: Channel, request: list[object], count: int, budget: Budget
     ) -> Iterator[Outcome]:
+        # Out of time, a worker sends what it has and then where it is stuck. If it can't, as it
+        # is inside C code, its crash report says where.
+        signals = [signal.SIGXCPU, signal.SIGABRT]
         in_time = True
         try:
             channel.request("call", request, budget)
@@ -100,15 +113,16 @@ class Runner:
                 try:
                     outcome = self._next_outcome(channel, budget)
                 except Fault as fault:
-                    if fault.kind != "time" or not in_time:
+                    if fault.kind != "time" or not signals:
                         raise
-                    channel.call_time()  # it sends what it has, then where it is stuck
+                    channel.signal(signals.pop(0))
                     in_time, budget = False, Budget(0.5, 2)
                     continue
                 count -= 1
                 yield outcome
         except Fault as fault:
-            yield Outcome(fault.kind if in_time else "time")
+            frames = self._submission.own_frames(fault.frames)
+            yield Outcome(fault.kind if in_time else "time", frames=frames)
         if not in_time:
             self.stop()
 
@@ -138,7 +152,7 @@ class Runner:
         if kind != "crashed":
             return _limit_passed(kind, seconds, self._limits)
         status = self._server.exit_status()
-        if status < 0 and -status in (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE):
+        if -status in _CRASHES:
             return f"crashed Python ({signal.strsignal(-status)})"
         return "ended the Python process, or cut its link to the grader"
 
@@ -155,7 +169,7 @@ class Runner:
             channel = Channel(self._server)
             self.generation += 1
             self._users = set()
-            self._line = 0
+            self._place = None
             try:
                 self._load(channel)
                 self._channel = channel
@@ -163,8 +177,8 @@ class Runner:
                 self.stop()
                 reason = f"it {self._reason(fault.kind, self._limits.load_seconds)}"
                 stopped = submission.stopped_lines
-                if self._line and self._line not in stopped and len(stopped) < _MAX_STOPS:
-                    stopped[self._line] = reason
+                if self._place and self._place not in stopped and len(stopped) < _MAX_STOPS:
+                    stopped[self._place] = reason
                 else:
                     submission.unloadable = f"{submission.filename} could not be loaded: {reason}."
         if submission.notes and not submission.salvage:
@@ -185,16 +199,16 @@ class Runner:
             submission.filename,
             submission.compiled,
             {**submission.files, submission.filename: submission.source},
+            submission.graded,
             submission.stopped_lines,
-            len(submission.stopped_lines) >= _STOPS_BEFORE_SCRIPT_IS_DROPPED,
             submission.salvage,
             limits.output_chars,
         ]
         channel.request("load", request, budget)
         while True:
             match channel.receive(budget):
-                case "at", int(line) if 0 < line < 2**31:
-                    self._line = line
+                case "at", [str(file), int(line)] if len(file) < 1000 and 0 <= line < 2**31:
+                    self._place = file, line
                 case "fault", str(kind) if kind in FAULTS:
                     raise Fault(kind)
                 case "done", list(notes) if all(isinstance(note, str) for note in notes):

@@ -13,6 +13,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -36,6 +37,7 @@ def main(options: str) -> None:
     confinement = Confinement(limits, confined=confined)
     scratch = confinement.scratch
     os.environ["HOME"] = os.environ["TMPDIR"] = "."
+    tempfile.tempdir = None  # it has remembered ours
     set_limit(resource.RLIMIT_CORE, 0)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
     gc.freeze()  # or each worker's first collection would copy every page

@@ -7,7 +7,8 @@ import __future__
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
 from importlib.util import decode_source
 from types import CodeType
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from typing import NamedTuple
 _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _DEFINITION = re.compile(r"^[ \t]*(?:def|class)\s+(\w+)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"(\w+)\s*=")
-_MAGIC = re.compile(r"(\s*)[%!]+[\w./].*")
+_MAGIC = re.compile(r"(\s*)(%+|!+ *)[\w./].*")
 _UNFINISHED = re.compile("never closed|unterminated triple-quoted|unexpected EOF")
 _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -25,7 +26,7 @@ _FLAGS = __future__.annotations.compiler_flag
 
 class Statement(NamedTuple):
     line: int
-    role: str  # "function", which can't hang; "definition" of another kind; or "script"
+    role: str  # "instant", like a plain def; "definition" of another kind; or "script"
     names: tuple[str, ...]  # what it would bind
     code: CodeType | None
     error: str = ""  # why there is no code
@@ -47,12 +48,32 @@ def compile_file(source: bytes, filename: str) -> tuple[str, list[Statement]]:
     for part in parts:
         if isinstance(part, Statement):
             statements.append(part)
-        elif isinstance(part, ast.Import):  # `import pandas, math` still gives math
-            imports = [ast.copy_location(ast.Import([alias]), part) for alias in part.names]
-            statements += [_compile(node, filename) for node in imports]
+        elif isinstance(part, ast.Import | ast.ImportFrom):
+            for alias in part.names:  # `import pandas, math` still gives math
+                single = copy(part)
+                single.names = [alias]
+                statements.append(_compile(single, filename))
         else:
             statements.append(_compile(part, filename))
     return text, statements
+
+
+def without_script(statements: Sequence[Statement], reason: str) -> list[Statement]:
+    """Leave out every script line but those that make a name that a definition uses."""
+    used = {name for s in statements if s.role != "script" for name in _used_names(s.code)}
+    kept = []
+    for statement in reversed(statements):
+        if statement.role == "script" and statement.code and used.isdisjoint(statement.names):
+            statement = statement._replace(code=None, error=reason)
+        used |= _used_names(statement.code)
+        kept.append(statement)
+    return kept[::-1]
+
+
+def _used_names(code: object) -> set[str]:
+    if not isinstance(code, CodeType):
+        return set()
+    return set(code.co_names).union(*map(_used_names, code.co_consts))
 
 
 def _compile(node: ast.stmt, filename: str) -> Statement:
@@ -71,7 +92,9 @@ def _broken(error: Exception, line: int, names: tuple[str, ...]) -> Statement:
 def _role(node: ast.stmt) -> str:
     match node:
         case ast.FunctionDef(decorator_list=[], args=ast.arguments(defaults=[], kw_defaults=[])):
-            return "function"
+            return "instant"
+        case ast.Expr(value=ast.Constant()):
+            return "instant"
         case ast.FunctionDef() | ast.ClassDef() | ast.Import() | ast.ImportFrom():
             return "definition"
         case ast.Assign() | ast.AnnAssign():
@@ -117,7 +140,9 @@ def _salvage(lines: list[str]) -> Iterator[ast.stmt | Statement]:
             else:
                 block = "\n".join(lines[start : ends[0]])
                 named = _ASSIGNMENT.match(block) or _DEFINITION.search(block)
-                yield _broken(error, start + 1, (named[1],) if named else ())
+                while at > start and lines[at].lstrip()[:1] in ("", "#"):
+                    at -= 1  # a missing body is reported at whatever line comes last
+                yield _broken(error, start + 1, (named[1],) if named else ())._replace(line=at + 1)
                 start = ends[0]
 
 

@@ -34,13 +34,19 @@ class Watchdog:
         memory_of_server = server.memory_info()
         inherited = memory_of_server.rss - getattr(memory_of_server, "shared", 0)
         cpu, memory, tasks, awake, unlinked = 0.0, 0, 0, False, 0
-        for process in server.children(recursive=True):
+        processes = server.children(recursive=True)
+        for process in processes:
             with suppress(psutil.Error), process.oneshot():
                 cpu += sum(process.cpu_times()[:4])
                 memory += max(0, process.memory_info().rss - inherited)
                 tasks += process.num_threads()
                 awake = awake or _is_awake(process.pid, process.status())
                 unlinked += _unlinked_bytes(process.pid)
+
+        if memory > self.limits.memory_mb * MEGABYTE and len(processes) > 1:
+            # Children share their parent's pages. It is slower to count each page once.
+            with suppress(psutil.Error, AttributeError):
+                memory = min(memory, sum(process.memory_full_info().pss for process in processes))
 
         computing = max(0.0, cpu - self.cpu_so_far)
         self.cpu_so_far = max(cpu, self.cpu_so_far)

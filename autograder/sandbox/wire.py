@@ -24,7 +24,7 @@ DTYPES = {
     for name in ("|b1", "|i1", "<i2", "<i4", "<i8", "|u1", "<u2", "<u4", "<u8", "<f4", "<f8")
 }
 CALLABLE = "function or class"
-_PLAIN = {type(None), bool, float, str}
+_PLAIN = {type(None), bool, float}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -89,6 +89,9 @@ class _Encoder:
             return value
         if type(value) is int and value.bit_length() < 64:
             return value
+        if isinstance(value, str):
+            self.spend(len(value))
+            return value
         if depth == 0:
             return {"opaque": ["deeply nested value", None]}
         if isinstance(value, np.ndarray):
@@ -97,7 +100,7 @@ class _Encoder:
             return self.items(value, depth)
         if isinstance(value, tuple):
             return {"tuple": self.items(value, depth)}
-        if isinstance(value, float | str):
+        if isinstance(value, float):
             return value
         if isinstance(value, bytes):
             self.spend(len(value))

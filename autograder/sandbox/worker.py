@@ -3,6 +3,7 @@
 Whatever happens in here is the student's to tamper with, so the grader trusts none of it.
 """
 
+import faulthandler
 import marshal
 import os
 import random
@@ -10,12 +11,12 @@ import signal
 import site
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from types import FrameType
 from typing import Any, NoReturn
 
 from . import probe, stand_ins, wire
-from .program import Program, kind_of
+from .program import Place, Program, kind_of
 from .protocol import FAULTS, MAX_REPLY, Outcome, Step, framed
 from .statements import Statement, compile_file
 
@@ -84,8 +85,8 @@ class _Worker:
         filename: str,
         compiled: bytes,
         files: Mapping[str, bytes],
-        skips: Mapping[int, str],
-        definitions_only: bool,
+        graded: list[str],
+        stopped: Mapping[Place, str],
         salvage: bool,
         output_chars: int,
     ) -> None:
@@ -95,26 +96,17 @@ class _Worker:
             with open(name, "wb") as file:
                 file.write(content)
         text, rows = marshal.loads(compiled)
-
-        def statements() -> Iterator[Statement]:
-            for statement in map(Statement._make, rows):
-                reason = skips.get(statement.line)
-                if (
-                    not reason
-                    and definitions_only
-                    and statement.role == "script"
-                    and statement.code
-                ):
-                    reason = "too many earlier lines had to be stopped"
-                yield statement._replace(code=None, error=reason) if reason else statement
-
-        self.program = Program(filename, output_chars, salvage=salvage)
+        statements = [Statement._make(row) for row in rows]
+        self.program = Program(
+            filename, output_chars, salvage=salvage, graded=graded, stopped=stopped
+        )
         try:
-            self.program.load(text, statements(), lambda statement: self.send("at", statement.line))
-        except (MemoryError, OSError) as error:
+            self.program.load(text, statements, lambda place: self.send("at", place))
+        except (MemoryError, OSError, RuntimeError) as error:
             self.send("fault", kind_of(error))
         else:
             signal.signal(signal.SIGXCPU, self.report_time)
+            faulthandler.enable(self.descriptor, all_threads=False)  # see Channel._last_words
             self.send("done", self.program.notes[:100])
 
     def ask(self, function: str, args: list[Any]) -> Any:
