@@ -13,6 +13,7 @@ import threading
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,9 @@ class Practice:
             public = self._observed(function, "public")
             if not _any_wrong(public):
                 return "passed", ""
-            wrong = [name for name in self._index["prerequisites"][function] if self._is_faulty(name)]
+            wrong = [
+                name for name in self._index["prerequisites"][function] if self._is_faulty(name)
+            ]
             if wrong and (verdict := self._follow_through(function, wrong)):
                 return verdict
             hung = public[-1].problem == "time"
@@ -99,7 +102,9 @@ class Practice:
                 reason = f"ran past its time limit of {seconds:g} s"
                 outcome = Outcome("time", message=reason, frames=outcome.frames)
             value = wire.decode(wire.encode(outcome.value))
-            seen.append(observe(case, outcome._replace(value=value), self._index["tolerances"][function]))
+            seen.append(
+                observe(case, outcome._replace(value=value), self._index["tolerances"][function])
+            )
             if outcome.kind == "time":
                 break
         self._clock.stop()
@@ -129,7 +134,9 @@ class Practice:
             raise stand_ins.Unanswered(name)
 
         namespaces = [(vars(module), dict(vars(module))) for module in self._program.modules]
-        stand_ins.install(self._program, [self._attempts(name)[0].case.steps[0] for name in wrong], ask)
+        stand_ins.install(
+            self._program, [self._attempts(name)[0].case.steps[0] for name in wrong], ask
+        )
         try:
             public = self._observe(function, "public")
             names, decided = " and ".join(asked), all(asked.values())
@@ -140,7 +147,10 @@ class Practice:
         if not names:
             return None
         if not decided:
-            return "undecided", f"Mend {names} first. Gradescope grades {function} with that put right."
+            return (
+                "undecided",
+                f"Mend {names} first. Gradescope grades {function} with that put right.",
+            )
         if not _any_wrong(public):
             return "passed", ""
         usable = [seen for seen in search if seen.outcome.error != stand_ins.Unanswered.__name__]
@@ -171,21 +181,25 @@ def _lines(finding: Finding) -> Iterator[str]:
     yield f"Try this:\n    {example.call}\n  Due:   {example.due}"
     yield from [f"  Yours: {example.got}"] * bool(example.got)
     yield f"  {example.problem} {example.advice}".rstrip()
-    yield from (f"    {file}, line {line}, in {name}: {code}" for file, line, name, code in example.frames)
-    yield from [f"  It printed:\n{textwrap.indent(example.printed, '    | ')}"] * bool(example.printed)
+    yield from (
+        f"    {file}, line {line}, in {name}: {code}" for file, line, name, code in example.frames
+    )
+    yield from [f"  It printed:\n{textwrap.indent(example.printed, '    | ')}"] * bool(
+        example.printed
+    )
 
 
+@dataclass
 class _Recorded:
     """An explanation whose predictions were worked out in advance."""
 
-    def __init__(
-        self, ids: tuple[str, ...], row: Sequence[int], columns: dict[bytes, int], table: list[bytes]
-    ) -> None:
-        self.ids = ids
-        self._find = lambda case: table[row[columns[case.script]]]
+    ids: tuple[str, ...]
+    row: Sequence[int]
+    columns: dict[bytes, int]
+    table: list[bytes]
 
     def predict(self, case: StoredCase) -> list[Any]:
-        return list(wire.decode(self._find(case)))
+        return list(wire.decode(self.table[self.row[self.columns[case.script]]]))
 
 
 class TimeLimit(BaseException):

@@ -1,4 +1,6 @@
 import itertools
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -40,3 +42,29 @@ def grade(assignment, tmp_path):
         return Graded(folder / "out", done.stdout, done.stderr)
 
     return grade
+
+
+@pytest.fixture
+def browser():
+    """Opens a file in Chromium. It must work without an error, and fetch nothing."""
+    from playwright.sync_api import sync_playwright
+
+    program = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("Chromium isn't installed")
+    trouble = []
+
+    def open_page(path, **options):
+        page = chromium.new_page(**options)
+        page.on("pageerror", trouble.append)
+        page.on("request", lambda r: r.url.startswith("file:") or trouble.append(r.url))
+        page.goto(path.as_uri())
+        return page
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield open_page
+        chromium.close()
+    assert trouble == []

@@ -34,7 +34,8 @@ def right_cells(numbers: Numbers, due: Numbers, tolerance: Tolerance) -> NDArray
     rtol, atol = tolerance
     with np.errstate(all="ignore"):
         close: NDArray[np.bool_] = np.abs(numbers - due) <= atol + rtol * np.abs(due)
-    return same | (close & np.isfinite(due))
+    same |= close & np.isfinite(due)
+    return same
 
 
 def as_numbers(value: Any, like: Numbers | None = None) -> Numbers | None:

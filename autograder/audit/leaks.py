@@ -20,10 +20,15 @@ _SHORTEST_SECRET = 30  # bytes of text or of code: anything shorter turns up by 
 def leaks(assignment: Assignment, store: Store, files: Files) -> Iterator[str]:
     solution = {line for line in code_lines(assignment.solution.read_bytes()) if len(line) > 20}
     solution -= code_lines(files[assignment.filename])
-    hidden, public = set(), set()
+    hidden: set[bytes] = set()
+    public: set[bytes] = set()
     for function, groups in store.groups.items():
         for group in groups:
-            traces = {t for case in store.cases(function, group) for t in _traces([case.args, case.answer])}
+            traces = {
+                t
+                for case in store.cases(function, group)
+                for t in _traces([case.args, case.answer])
+            }
             (hidden if is_hidden(group) else public).update(traces)
     hidden -= public
     texts = [trace for trace in hidden if len(trace) >= _SHORTEST_SECRET]
@@ -54,6 +59,8 @@ def _unpacked(files: Files) -> Iterator[tuple[str, bytes]]:
     for name, content in files.items():
         if content.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                yield from ((f"{name}/{member}", archive.read(member)) for member in archive.namelist())
+                yield from (
+                    (f"{name}/{member}", archive.read(member)) for member in archive.namelist()
+                )
         else:
             yield name, content

@@ -51,8 +51,12 @@ def mutants_of(source: str) -> list[Mutant]:
         body = function.body if isinstance(function, ast.FunctionDef) else []
         for node in (node for statement in body for node in ast.walk(statement)):
             if isinstance(node, ast.expr) and node.end_lineno:
-                before = b"\n".join([*lines[: node.lineno - 1], lines[node.lineno - 1][: node.col_offset]])
-                after = b"\n".join([lines[node.end_lineno - 1][node.end_col_offset :], *lines[node.end_lineno :]])
+                before = b"\n".join(
+                    [*lines[: node.lineno - 1], lines[node.lineno - 1][: node.col_offset]]
+                )
+                after = b"\n".join(
+                    [lines[node.end_lineno - 1][node.end_col_offset :], *lines[node.end_lineno :]]
+                )
                 for new in map(ast.unparse, _changes(node)):
                     text = f"{before.decode()}({new}){after.decode()}"
                     found[text] = Mutant(node.lineno, f"{ast.unparse(node)} → {new}", text)

@@ -68,7 +68,10 @@ class Audit:
             yield self._other_seeds(seeds)
 
     def _solution_failures(self, examiner: Examiner) -> tuple[int, list[str]]:
-        paths = [self.assignment.solution, *sorted(self.assignment.reference.glob("solutions/*.py"))]
+        paths = [
+            self.assignment.solution,
+            *sorted(self.assignment.reference.glob("solutions/*.py")),
+        ]
         results = {path: examiner.grade_source(path.read_bytes()) for path in paths}
         return len(paths), [
             f"{path.relative_to(self.assignment.root)} fails {_failing(result)}"
@@ -78,19 +81,23 @@ class Audit:
 
     def _correct_solutions(self) -> Row:
         count, failures = self._solution_failures(self.examiner)
-        evidence = f"{count} solutions, {self.reference.max_score} points"
+        evidence = f"{count} solution{'s' * (count > 1)}, {self.reference.max_score} points"
         return Row("Correct solutions earn full marks", evidence, failures)
 
     def _template(self) -> Row:
         result = self.examiner.grade_source(self.handout[self.assignment.filename])
         failures = [f"it earns {f.score} for {f.name}" for f in result.functions if f.score]
-        return Row("The template earns 0", f"{len(result.checks)} checks", [*failures, *result.notes])
+        return Row(
+            "The template earns 0", f"{len(result.checks)} checks", [*failures, *result.notes]
+        )
 
     def _constants(self) -> Row:
         failures = []
         for function, group in self.graded:
             first, *others = self.store.cases(function, group)
-            alike = not any(problem_with(first.answer, o.answer, self.tolerance(function)) for o in others)
+            alike = not any(
+                problem_with(first.answer, o.answer, self.tolerance(function)) for o in others
+            )
             if alike and not is_hidden(group):
                 failures.append(f"every {group} case of {function} has the same answer")
         return Row("A constant earns nothing", "every public check", failures)
@@ -107,22 +114,28 @@ class Audit:
             catalogue, hidden = catalogues.get(function, Catalogue()), self._hidden_cases(function)
             tolerance = self.tolerance(function)
             if any(plain.margin(hidden, tolerance) > 1 for plain in catalogue.of_size(0)):
-                wrong_formulas.append(f"with no mistake made, {function}'s formula isn't the reference")
+                wrong_formulas.append(f"{function}: with no slips, its formula isn't the reference")
             for mistake in catalogue.of_size(1):
                 name = f"{function}: {mistake.ids[0]}"
-                margins[name] = min(mistake.margin(hidden, tolerance), margins.get(name, float("inf")))
+                margins[name] = min(
+                    mistake.margin(hidden, tolerance), margins.get(name, float("inf"))
+                )
                 if (named := self._named_as(function, catalogue, mistake)) != mistake.ids:
                     confused.append(f"{name} is named {' and '.join(named) or 'nothing'}")
         narrow = [
-            f"{name} is {'caught by only' if margin > 1 else 'missed, at'} {margin:.2g}× the tolerance"
+            f"{name} is {'barely caught' if margin > 1 else 'missed'}: {margin:.2g}× the tolerance"
             for name, margin in margins.items()
             if margin < WIDE_MARGIN
         ]
         least = f", the narrowest by {min(margins.values()):,.0f}× the tolerance" if margins else ""
         yield Row("Every listed mistake is caught", f"{len(margins)} mistakes{least}", narrow)
-        yield Row("Every listed mistake is told apart", "on public inputs", [*wrong_formulas, *confused])
+        yield Row(
+            "Every listed mistake is told apart", "on public inputs", [*wrong_formulas, *confused]
+        )
 
-    def _named_as(self, function: str, catalogue: Catalogue, mistake: Explanation) -> tuple[str, ...]:
+    def _named_as(
+        self, function: str, catalogue: Catalogue, mistake: Explanation
+    ) -> tuple[str, ...]:
         def outcome(predicted: list[Any]) -> Outcome:
             return Outcome("returned", predicted[-1]) if predicted else Outcome("raised")
 
@@ -151,11 +164,15 @@ class Audit:
             else:
                 remarks.append(f"{where} survives, and is right on every public input too")
         caught = len(mutants) - len(failures) - len(remarks)
-        return Row("Mutants of the reference are caught", f"{caught} of {len(mutants)}", failures, remarks)
+        return Row(
+            "Mutants of the reference are caught", f"{caught} of {len(mutants)}", failures, remarks
+        )
 
     def _first_wrong(self, source: str, groups: list[tuple[str, str]]) -> str | None:
         files = self.assignment.solution_files()
-        runner = Runner(self.examiner.server, Submission(self.assignment.filename, source.encode(), files))
+        runner = Runner(
+            self.examiner.server, Submission(self.assignment.filename, source.encode(), files)
+        )
         for function, group in groups:
             cases, budget = self.store.cases(function, group), runner.budget(_MUTANT_SECONDS)
             seen = observe_all(runner, cases, budget, self.tolerance(function)) if cases else []

@@ -21,7 +21,9 @@ _resources = ExitStack()
 
 
 @contextmanager
-def cluster_workforce(assignment: Assignment, address: str, *, confined: bool) -> Iterator[Workforce]:
+def cluster_workforce(
+    assignment: Assignment, address: str, *, confined: bool
+) -> Iterator[Workforce]:
     try:
         import distributed
     except ImportError:
@@ -39,7 +41,7 @@ def cluster_workforce(assignment: Assignment, address: str, *, confined: bool) -
             yield Workforce(
                 lambda upload: executor.submit(_mark, bundle, version, confined, upload),
                 max(2, sum(client.nthreads().values())),
-                (dask.KilledWorker,),
+                dask.KilledWorker,
             )
         finally:
             executor.shutdown(wait=False)
@@ -53,7 +55,9 @@ def _mark(bundle: bytes, version: str, confined: bool, upload: Upload | Refusal)
             if grader_digest() != version:
                 raise UserError("The cluster has another version of the grader. Install this one.")
             _close()
-            archive = Path(_resources.enter_context(tempfile.TemporaryDirectory()), "assignment.zip")
+            archive = Path(
+                _resources.enter_context(tempfile.TemporaryDirectory()), "assignment.zip"
+            )
             archive.write_bytes(bundle)
             marker = Marker(_resources.enter_context(opened(archive)), archive, confined=confined)
             _resources.callback(marker.close)

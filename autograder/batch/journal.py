@@ -32,7 +32,9 @@ class Journal:
         path = out / ".journal.jsonl"
         for name in (GRADES, REPORT):
             if (out / name).exists() and not path.exists():
-                raise UserError(f"{out / name} isn't from a batch of ours. Move it, or change --out.")
+                raise UserError(
+                    f"{out / name} isn't from a batch of ours. Move it, or change --out."
+                )
         out.mkdir(parents=True, exist_ok=True)
         self._file = open(path, "a+b", buffering=0)  # noqa: SIM115
         try:

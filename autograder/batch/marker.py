@@ -2,6 +2,7 @@
 
 import traceback
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +29,9 @@ class Marked(NamedTuple):
 
 class Marker:
     def __init__(self, assignment: Assignment, *secrets: Path, confined: bool) -> None:
-        self._start = lambda: examiner_for(assignment, *secrets, confined=confined, preload=_POPULAR)
+        self._start = partial(
+            examiner_for, assignment, *secrets, confined=confined, preload=_POPULAR
+        )
         self._renderer = Renderer(assignment)
         self._stack = ExitStack()
         self._examiner: Examiner | None = None

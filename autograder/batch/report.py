@@ -18,7 +18,9 @@ class Group(NamedTuple):
     rows: list[Row]
 
 
-def report_values(rows: Sequence[Row], functions: Sequence[str], max_score: float) -> dict[str, Any]:
+def report_values(
+    rows: Sequence[Row], functions: Sequence[str], max_score: float
+) -> dict[str, Any]:
     scores = [row.summary.score for row in rows if row.summary.score is not None]
     bands = Counter(min(int(_BANDS * score / (max_score or 1)), _BANDS - 1) for score in scores)
     failures = Counter(function for row in rows for function in row.summary.failing)

@@ -19,7 +19,7 @@ class Task(NamedTuple):
 class Workforce(NamedTuple):
     submit: Callable[[Upload | Refusal], Future[Marked]]
     size: int
-    deaths: tuple[type[Exception], ...] = ()  # errors that mean that its process was killed
+    death: type[Exception] = BrokenExecutor  # the error that means a grading process was killed
 
 
 def marked(
@@ -31,7 +31,6 @@ def marked(
     suspects: deque[Task] = deque()
     while upcoming or suspects:
         with hire() as workforce:
-            deaths = (BrokenExecutor, *workforce.deaths)
             running: dict[Future[Marked], Task] = {}
             try:
                 while suspects:
@@ -44,7 +43,7 @@ def marked(
                     for future in wait(running, return_when=FIRST_COMPLETED).done:
                         result = future.result()
                         yield running.pop(future), result
-            except deaths:
+            except workforce.death:
                 if suspects:
                     yield suspects.popleft(), fault("The grading process was killed, twice.")
                 suspects.extend(running.values())

@@ -28,7 +28,9 @@ def summary_of(result: Result) -> Summary:
             mistakes += [(function.name, *mistake) for mistake in finding.mistakes]
         elif example := finding.example:
             texts = example.call, example.due, example.got or example.problem
-            unexplained.append((function.name, finding.signature, *(shortened(t, 300) for t in texts)))
+            unexplained.append(
+                (function.name, finding.signature, *(shortened(t, 300) for t in texts))
+            )
         else:
             flags.append(f"{function.name} fails, but on no input that the student can be shown.")
     if result.filename and result.score == 0:

@@ -117,5 +117,7 @@ def _key(upload: Upload | Refusal, context: object) -> str:
     else:
         files = {"": upload.source, **upload.files}
         parts = [upload.name, upload.notes]
-        parts += [(name, hashlib.sha256(content).digest()) for name, content in sorted(files.items())]
+        parts += [
+            (name, hashlib.sha256(content).digest()) for name, content in sorted(files.items())
+        ]
     return hashlib.sha256(ascii([context, parts]).encode()).hexdigest()[:32]

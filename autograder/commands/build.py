@@ -23,7 +23,9 @@ def main(options: Namespace) -> int:
     if not assignment.installed and (changed := update_template(assignment, handout)):
         print(f"Updated {', '.join(changed)} in {assignment.template}.")
     for name, function in assignment.settings.functions.items():
-        if function.points == 0 and re.search(rf"\b{re.escape(name)}\b".encode(), handout.get(HANDOUT, b"")):
+        if function.points == 0 and re.search(
+            rf"\b{re.escape(name)}\b".encode(), handout.get(HANDOUT, b"")
+        ):
             print(f"{name} is dropped, but the text of {HANDOUT} still mentions it.")
     out.mkdir(parents=True, exist_ok=True)
     write_atomically(out / "autograder.zip", zipped(gradescope_files(assignment)), mode=0o600)

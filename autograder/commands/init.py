@@ -22,6 +22,6 @@ def main(options: Namespace) -> int:
     with open(folder / ".gitignore", "a") as ignored:
         ignored.write("\n" * bool(ignored.tell()) + _IGNORED)
     store = regenerate(Assignment(folder), None)
-    print(f"Copied {source.settings.title} to {folder}, with hidden data {store.fingerprint} of its own.")
+    print(f"Copied {source.settings.title} to {folder}, with new hidden data {store.fingerprint}.")
     print("Edit reference/ there as you like, then run `autograder build` in that folder.")
     return 0

@@ -182,7 +182,8 @@ class Examination:
         catalogue = self.hall.catalogues().get(function, Catalogue())
         tolerance = self.hall.settings.tolerance(function)
         finding = finding_from(public, others, catalogue.explanations, catalogue.hints, tolerance)
-        return finding._replace(stood_in=lead.stood_in)
+        elusive = lead.grader.check.hidden and bool(public) and not any(s.problem for s in public)
+        return finding._replace(stood_in=lead.stood_in, elusive=elusive)
 
     def _marked(self, paper: _Paper, findings: Mapping[str, Finding]) -> Check:
         tolerance = self.hall.settings.tolerance(paper.function)

@@ -63,7 +63,9 @@ class Examiner:
         if len(notes) > _MAX_NOTES:
             notes[_MAX_NOTES:] = ["More lines were skipped than can be listed here."]
         flags = {
-            "It is a copy of the reference solution.": is_copy(upload.source, self._reference_lines),
+            "It is a copy of the reference solution.": is_copy(
+                upload.source, self._reference_lines
+            ),
             "It could not be loaded.": submission.unloadable,
             "It used up the time for the whole run.": time.monotonic() > deadline,
         }

@@ -35,7 +35,8 @@ class Session:
             for name in [name for name in os.environ if name.startswith("PYTEST_")]:
                 patch.delenv(name)
             self._config = _prepareconfig(arguments, [self, plugin])
-        vars(self._config.option).update(verbose=0, tbstyle="short", usepdb=False)
+        # What pytest's core reads of the options of the plugins that are left out.
+        vars(self._config.option).update(verbose=0, tbstyle="short", usepdb=False, trace=False)
         self._session = pytest.Session.from_config(self._config)
         self._config._do_configure()
         self._config.hook.pytest_sessionstart(session=self._session)

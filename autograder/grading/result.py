@@ -42,6 +42,7 @@ class Finding(NamedTuple):
     mistakes: tuple[Named, ...] = ()
     example: Example | None = None
     message: str = ""  # instead of an example, where there is nothing to call
+    elusive: bool = False  # it is right on every public input that was tried
     stood_in: tuple[str, ...] = ()  # the prerequisites that were answered correctly meanwhile
     signature: str = ""  # equal for submissions that give the same wrong answers
 

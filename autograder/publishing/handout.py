@@ -26,7 +26,9 @@ def handout_files(assignment: Assignment, store: Store, checks: Sequence[Check])
     files[ARCHIVE] = local_checks(assignment, store, checks, files.get(ARCHIVE))
     if HANDOUT in files:
         table = _points_table(checks).encode()
-        files[HANDOUT] = _POINTS.sub(lambda old: b"\n".join([old[1], table, old[2]]), files[HANDOUT])
+        files[HANDOUT] = _POINTS.sub(
+            lambda old: b"\n".join([old[1], table, old[2]]), files[HANDOUT]
+        )
     return files
 
 

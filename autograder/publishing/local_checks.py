@@ -71,9 +71,16 @@ def local_checks(
             "prerequisites": {function: settings.prerequisites(function) for function in functions},
         }
     )
-    made_of = [sorted(files.items()), store.header.sources, (PACKAGE / "publishing/local_checks.py").read_bytes()]
+    made_of = [
+        sorted(files.items()),
+        store.header.sources,
+        (PACKAGE / "publishing/local_checks.py").read_bytes(),
+    ]
     files["version"] = hashlib.sha256(repr(made_of).encode()).hexdigest().encode()
-    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(existing or b"")) as old:
+    with (
+        suppress(zipfile.BadZipFile, KeyError),
+        zipfile.ZipFile(io.BytesIO(existing or b"")) as old,
+    ):
         if existing and old.read("version") == files["version"]:
             return existing
 
@@ -122,7 +129,11 @@ def _answers(assignment: Assignment, store: Store, function: str) -> list[list[A
     calls = [wire.encode(case.args) for case in cases]
 
     def recorded(original: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *args, **more: calls.append(wire.encode(list(args))) or original(*args, **more)  # type: ignore[func-returns-value]
+        def call(*args: Any, **kwargs: Any) -> Any:
+            calls.append(wire.encode(list(args)))
+            return original(*args, **kwargs)
+
+        return call
 
     vars(solution).update({name: recorded(original) for name, original in originals.items()})
     try:

@@ -20,7 +20,9 @@ def stubs_of(source: str, names: Collection[str]) -> str:
         if needed & _binds(node):
             preamble.insert(0, node)
             needed |= _uses(node)
-    imports = [_text(node, lines) for node in preamble if isinstance(node, ast.Import | ast.ImportFrom)]
+    imports = [
+        _text(node, lines) for node in preamble if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
     aliases = [_text(node, lines) for node in preamble if isinstance(node, ast.Assign)]
     docstring = _text(module.body[0], lines) if ast.get_docstring(module) else ""
     head = "\n\n".join(filter(None, [docstring, "\n".join(imports), "\n".join(aliases)]))
@@ -31,13 +33,20 @@ def _stub(node: _Definition, lines: list[str]) -> str:
     first = node.body[0]
     indent = " " * (node.col_offset + 4)
     if first.col_offset > len(indent):  # the body is on the def's own line
-        parts = [*lines[node.lineno - 1 : first.lineno - 1], lines[first.lineno - 1][: first.col_offset]]
+        parts = [
+            *lines[node.lineno - 1 : first.lineno - 1],
+            lines[first.lineno - 1][: first.col_offset].rstrip(),
+        ]
     else:
         indent = lines[first.lineno - 1][: first.col_offset]
         begins = min(part.lineno for part in [first, *getattr(first, "decorator_list", ())])
-        parts = [line for line in lines[node.lineno - 1 : begins - 1] if not re.match(r"\s*(#|$)", line)]
+        parts = [
+            line for line in lines[node.lineno - 1 : begins - 1] if not re.match(r"\s*(#|$)", line)
+        ]
         parts += [_text(first, lines)] * bool(ast.get_docstring(node))
-    head = "\n".join([*(" " * node.col_offset + f"@{ast.unparse(d)}" for d in node.decorator_list), *parts])
+    head = "\n".join(
+        [*(" " * node.col_offset + f"@{ast.unparse(d)}" for d in node.decorator_list), *parts]
+    )
     if isinstance(node, ast.FunctionDef):
         return f"{head}\n{indent}raise NotImplementedError"
     return "\n\n".join([head, *(_stub(method, lines) for method in _methods(node))])

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from autograder import Mistake, Slips, mistakes
+from autograder import Between, Mistake, Slips, mistakes
 from reference.mistakes.arithmetic import LOG_BASE, UNDERFLOW, best, normalised, underflowed
 from reference.mistakes.estimation import (
     DENOMINATOR_N_PLUS_1,
@@ -43,13 +43,15 @@ SCORING = (
     ),
     LAST_FACTOR_ONLY,
     PRIOR_PER_FACTOR,
-    Mistake(
-        "truncated-to-int",
-        "Your log probabilities lose their fractions. An array made like X holds whole numbers "
-        "only; make one of floats.",
-        ("at the end", "at each step"),
-    ),
-    Mistake("transposed", "Your axes are swapped. There is a row for each example: (n, k)."),
+)
+TRUNCATED = Mistake(
+    "truncated-to-int",
+    "Your log probabilities lose their fractions. An array made like X holds whole numbers only; "
+    "make one of floats.",
+    ("at the end", "at each step"),
+)
+TRANSPOSED = Mistake(
+    "transposed", "Your axes are swapped. There is a row for each example: (n, k)."
 )
 ARGMIN = Mistake(
     "argmin",
@@ -74,7 +76,7 @@ PUNCTUATION_KEPT = Mistake(
 )
 
 
-@mistakes("log_joint", UNDERFLOW, LOG_BASE, *SCORING)
+@mistakes("log_joint", UNDERFLOW, LOG_BASE, *SCORING, TRUNCATED, TRANSPOSED)
 def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Floats:
     absent = 1 if "absent-ignored" in slips else 1 - likelihoods
     terms = np.where(X[:, None, :] == 1, np.log(likelihoods), np.log(absent))
@@ -100,6 +102,8 @@ def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Flo
     "predict",
     UNDERFLOW,
     *SCORING,
+    TRUNCATED,
+    TRANSPOSED._replace(spellings=[Between(0, 1)]),  # rows often tie: from the first to the last
     ARGMIN,
     Mistake(
         "max-starts-at-zero",
@@ -111,13 +115,13 @@ def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Flo
 def predict(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Floats:
     if "max-starts-at-zero" in slips:
         return np.full(len(X), slips["max-starts-at-zero"])
-    scores = log_joint(slips, X, priors, likelihoods)
-    if (
-        "truncated-to-int" in slips or "transposed" in slips
-    ):  # its ties are common, and go to the first
-        labels = (-scores if "argmin" in slips else scores).argmax(axis=1)
-        return np.where(np.isnan(scores).any(axis=1), np.nan, labels)
-    return best(-scores if "argmin" in slips else scores)
+    scores = log_joint(slips, X, priors, likelihoods) * (-1 if "argmin" in slips else 1)
+    if "truncated-to-int" not in slips and "transposed" not in slips:
+        return best(scores)
+    winners = scores >= scores.max(axis=1, keepdims=True) - 1e-9
+    first, last = winners.argmax(axis=1), winners.cumsum(axis=1).argmax(axis=1)
+    labels = last if slips.get("transposed") else first
+    return np.where(np.isfinite(scores.max(axis=1)), labels, np.nan)
 
 
 @mistakes(
@@ -129,6 +133,8 @@ def predict(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Float
     ),
     LOG_BASE,
     *SCORING,
+    TRUNCATED,
+    TRANSPOSED,
     NOT_NORMALISED._replace(spellings=("joint", "shifted")),
     Mistake(
         "normalised-logs",

@@ -131,7 +131,8 @@ def combine_evidence(slips: Slips, likelihoods: Floats, priors: Floats) -> Float
     if "not-normalised" in slips:
         return np.exp(logs - (logs.max() if slips["not-normalised"] == "shifted" else 0))
     if "marginals-multiplied" in slips:
-        return np.exp(logs - np.log(priors @ likelihoods).sum())
+        marginals = np.log(priors @ likelihoods).sum()
+        return np.exp(logs - (underflowed(marginals) if "underflow" in slips else marginals))
     return normalised(logs)
 
 

@@ -1,0 +1,96 @@
+"""A mistake is charged once, in the function that makes it."""
+
+import pytest
+
+from tests.support import LOOPS, SAMPLE
+
+BASE = f"{LOOPS}\nimport numpy as np\nright_log_joint, right_posterior = log_joint, posterior\n"
+NO_PRIOR = "def log_joint(X, priors, table): return right_log_joint(X, [1] * len(priors), table)\n"
+UNNORMALISED = "def posterior(likelihoods, priors): return np.multiply(likelihoods, priors) + 1\n"
+
+
+def test_dependants_keep_their_points_with_a_note(grade):
+    graded = grade(SAMPLE)
+    assert graded.failing == {"combine_evidence", "normal_mle", "estimate_likelihoods", "log_joint"}
+    assert "fails only because it calls your log_joint" in graded.of("predict")[0]["output"]
+    assert "fails only because it calls your log_joint" in graded.page
+
+
+def test_a_dependants_own_mistake_is_the_only_one_named_for_it(grade):
+    argmin = "def predict(*model): return np.argmin(log_joint(*model), axis=1)\n"
+    graded = grade(BASE + NO_PRIOR + argmin)
+    assert graded.failing == {"log_joint", "predict"}
+    assert graded.mistakes("log_joint") == {"prior-ignored"}
+    assert graded.mistakes("predict") == {"argmin"}
+
+
+def test_a_mistake_made_again_inline_is_charged_again(grade):
+    inline = "def predict(X, p, t): return np.argmax(right_log_joint(X, [1] * len(p), t), axis=1)\n"
+    assert grade(BASE + NO_PRIOR + inline).failing == {"log_joint", "predict"}
+
+
+@pytest.mark.parametrize("body", ["raise NotImplementedError", "return None", "return 0"])
+def test_a_prerequisite_that_was_not_attempted_is_not_stood_in_for(grade, body):
+    graded = grade(f"{BASE}def log_joint(X, priors, likelihoods): {body}\n")
+    assert graded.failing == {"log_joint", "predict", "predict_proba", "classify_messages"}
+
+
+def test_a_prerequisite_that_is_wrong_only_on_hidden_data_is_stood_in_for(grade):
+    graded = grade(
+        f"{BASE}def log_joint(X, priors, table):\n"
+        "    return np.multiply(right_log_joint(X, priors, table), -1 if len(X) == 24 else 1)\n"
+    )
+    assert graded.failing == {"log_joint"}
+
+
+@pytest.mark.parametrize(
+    ("wrap", "use"),
+    [
+        ("{}", "[row.index(max(row)) for row in scores + []]"),
+        ("np.array({})", "scores.argmax(axis=1)"),
+        ("np.matrix({})", "scores.argmax(axis=1).A1"),
+        ("tuple(map(np.array, {}))", "[row.argmax() for row in scores + ()]"),
+    ],
+)
+def test_the_answer_comes_in_the_students_own_container(grade, wrap, use):
+    wrong = wrap.format("right_log_joint(X, [1] * len(priors), table)")
+    graded = grade(
+        f"{BASE}def log_joint(X, priors, table, base=None): return {wrong}\n"
+        "def predict(X, priors, likelihoods):\n"
+        "    scores = log_joint(X.tolist(), table=likelihoods, priors=list(priors))\n"
+        f"    return {use}\n"
+    )
+    assert graded.points("predict") == 8
+
+
+def test_updating_one_piece_of_evidence_at_a_time_is_credited(grade):
+    graded = grade(
+        f"{BASE}{UNNORMALISED}def combine_evidence(likelihoods, priors):\n"
+        "    for column in likelihoods.T:\n"
+        "        priors = posterior(column, priors)\n"
+        "    return priors\n"
+    )
+    assert graded.failing == {"posterior"}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["y, 10**12", "y + 0.5, k", "-y - 1, k", "[y], k", "'text', k", "y, None", "y, k, 1"],
+)
+def test_invalid_arguments_mean_no_credit_and_no_fault(grade, arguments):
+    graded = grade(
+        f"{BASE}def multinomial_mle(rolls, k, extra=0): return [0.0] * min(k, 10)\n"
+        f"def estimate_priors(y, k): return multinomial_mle({arguments})\n"
+    )
+    assert graded.failing - {"classify_messages"} == {"multinomial_mle", "estimate_priors"}
+    assert graded.points("estimate_priors") == 0
+
+
+def test_a_function_cannot_have_itself_or_an_undeclared_one_answered(grade):
+    graded = grade(
+        f"{BASE}{UNNORMALISED}def combine_evidence(likelihoods, priors):\n"
+        "    ask = [cell.cell_contents for cell in posterior.__closure__ or ()]\n"
+        "    ask = [value for value in ask if getattr(value, '__name__', '') == 'ask']\n"
+        "    return ask[0]('combine_evidence', [likelihoods, priors]) if ask else priors\n"
+    )
+    assert graded.points("combine_evidence") == 0

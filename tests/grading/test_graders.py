@@ -1,0 +1,157 @@
+"""gradescope-utils' decorators, on pytest functions and on unittest methods."""
+
+import pytest
+
+from tests.support import Graded, run
+
+GRADERS = '''
+import unittest
+import pytest
+from gradescope_utils.autograder_utils.decorators import *
+
+@pytest.fixture(scope="session")
+def seen():
+    return []
+
+@weight(1)
+@number("9.9")
+@tags("double", "public", "extra")
+def test_plain(student, seen):
+    """A plain assert"""
+    seen.append(1)
+    assert seen == [1] and student.double(2) == 4
+
+@leaderboard("best", "asc")
+@partial_credit(4)
+@tags("share", "public")
+def test_partial(student, set_score, set_leaderboard_value=None):
+    value = student.share()
+    set_leaderboard_value(value)
+    set_score(value)
+
+@weight(1)
+@hide_errors("Something is off.")
+@tags("double", "public")
+def test_quiet(student):
+    assert student.double(777) == 1554
+
+@weight(0.5)
+@pytest.mark.parametrize("x", [3, 4])
+@visibility("after_published")
+@tags("double")
+def test_each(student, x):
+    assert student.double(x) == 2 * x
+
+class Tests(unittest.TestCase):
+    def setUp(self):
+        self.counter = self.student.Counter(start=1)
+
+    @weight(2)
+    @tags("Counter", "public")
+    def test_object(self):
+        self.counter.add(self.student.Counter(start=2))
+        self.assertEqual(self.counter.total, 3)
+        with self.assertRaises(AttributeError):
+            self.counter.add(None)
+
+    @weight(1)
+    @tags("Counter", "hidden")
+    def test_subtests(self):
+        for start in 5, 6:
+            with self.subTest(start):
+                self.assertEqual(self.student.Counter(start).total, start, "a secret")
+
+    @partial_credit(2)
+    @leaderboard("other")
+    @tags("share", "hidden")
+    def test_partial(self, set_score=None, set_leaderboard_value=None):
+        set_score(self.student.share() / 2)
+        set_leaderboard_value(7)
+'''
+SOLUTION = """
+def double(x): return 2 * x
+def share(): return 4
+class Counter:
+    def __init__(self, start): self.total = start
+    def add(self, other): self.total += other.total
+"""
+SUBMISSIONS = {
+    "a_right": SOLUTION,
+    "b_nothing": "def double(x): return None",
+    "c_some": SOLUTION.replace("return 4", "return 1.5"),
+    "d_too_much": SOLUTION.replace("return 4", "return 400"),
+    "e_nan": SOLUTION.replace("return 4", "return float('nan')"),
+    "f_negative": SOLUTION.replace("return 4", "return -1"),
+    "g_text": SOLUTION.replace("return 4", "return 'text'"),
+    "h_subtest": SOLUTION.replace("= start", "= start + (start == 5)"),
+    "i_wrong": SOLUTION.replace("2 * x", "3 * x").replace("+=", "-="),
+    "j_right": SOLUTION,
+}
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    """In one process, one after another, so that anything left over would show."""
+    root = tmp_path_factory.mktemp("decorators")
+    for folder in "reference/graders", "class":
+        (root / folder).mkdir(parents=True)
+    (root / "reference/graders/test_all.py").write_text(GRADERS)
+    (root / "reference/work.py").write_text(SOLUTION)
+    (root / "reference/assignment.toml").write_text("leaderboard = true")
+    for name, source in SUBMISSIONS.items():
+        (root / f"class/{name}.py").write_text(source)
+    run("grade", "--batch", "class", "--jobs", 1, cwd=root)
+    return {name: Graded(root / "results" / name) for name in SUBMISSIONS}
+
+
+def test_scores_are_finite_within_bounds_and_each_students_own(graded):
+    assert {name: result.score for name, result in graded.items()} == {
+        "a_right": 12,
+        "b_nothing": 0,
+        "c_some": 8.25,
+        "d_too_much": 12,
+        "e_nan": 6,
+        "f_negative": 6,
+        "g_text": 6,
+        "h_subtest": 11,
+        "i_wrong": 7,
+        "j_right": 12,
+    }
+
+
+def test_the_decorators_reach_the_results(graded):
+    plain, _, *each = graded["a_right"].of("double")
+    assert (plain["name"], plain["number"]) == ("double: A plain assert", "9.9")
+    assert plain["tags"] == ["double", "extra", "public"]
+    assert [(test["name"], test["visibility"]) for test in each] == [
+        ("double: test_each [3]", "after_published"),
+        ("double: test_each [4]", "after_published"),
+    ]
+    assert graded["c_some"].results["leaderboard"] == [
+        {"name": "best", "value": 1.5, "order": "asc"},
+        {"name": "other", "value": 7, "order": "desc"},
+    ]
+    assert [test["status"] for test in graded["c_some"].of("share")] == ["failed"] * 2
+    assert "leaderboard" not in graded["b_nothing"].results
+
+
+def test_only_public_checks_say_what_went_wrong(graded):
+    plain, quiet, *_ = graded["i_wrong"].of("double")
+    assert "double(2)" in plain["output"]
+    assert "Yours: 6" in plain["output"]
+    assert "small inputs" not in plain["output"]
+    assert quiet["output"] == "Something is off."
+    assert "777" not in graded["i_wrong"].page
+    assert "-1 != 3" in graded["i_wrong"].text
+    assert "secret" not in graded["h_subtest"].text + graded["h_subtest"].page
+
+
+def test_the_filters_leaderboard_is_off_unless_set(grade, own_assignment):
+    assignment = own_assignment()
+    solution = assignment / "reference/solutions/loops.py"
+    assert "leaderboard" not in grade(solution).results
+    settings = assignment / "reference/assignment.toml"
+    settings.write_text("leaderboard = true\n" + settings.read_text())
+    graded = grade(solution, on=assignment)
+    assert graded.score == 100
+    assert 60 < graded.results["leaderboard"][0]["value"] < 100

@@ -1,0 +1,107 @@
+"""`init`, `audit` and `build`."""
+
+import shutil
+import zipfile
+
+import pytest
+
+from tests.support import LOOPS, ROOT, replace_in, run
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+@pytest.fixture
+def ridge(tmp_path):
+    run("init", tmp_path / "ridge", "--assignment", ROOT / "examples/ridge")
+    return tmp_path / "ridge"
+
+
+def test_the_audit_passes_and_the_committed_template_has_not_drifted(own_assignment):
+    assignment = own_assignment()
+    before = contents(assignment / "student_template")
+    done = run("build", cwd=assignment)
+    assert "The audit passed" in done.stdout
+    assert contents(assignment / "student_template") == before, "run `autograder build`, and commit"
+    names = zipfile.ZipFile(assignment / "dist/autograder.zip").namelist()
+    assert [name for name in names if "hidden/" in name] == ["reference/hidden/store"]
+    assert not [name for name in names if name.startswith(("tests", "reference/solutions"))]
+    assert set(zipfile.ZipFile(assignment / "dist/handout.zip").namelist()) == before.keys() - {
+        "nb.py.bak"
+    }
+
+
+def test_dropping_a_function_or_changing_its_points_is_one_edit(own_assignment, grade):
+    settings = "[functions.multinomial_mle]\npoints = 0\n[functions.posterior]\npoints = 9"
+    assignment = own_assignment(settings)
+    assert "multinomial_mle is dropped" in run("build", cwd=assignment).stdout
+    handout = zipfile.ZipFile(assignment / "dist/handout.zip")
+    assert b"multinomial_mle" not in handout.read("nb.py")
+    table = handout.read("README.md").decode().partition("<!-- /points -->")[0]
+    assert "| `posterior` | 9 | 2.25 |" in table
+    assert "| **Total** | 99 |" in table
+    assert "multinomial_mle" not in table
+    assert grade(LOOPS, on=assignment / "dist/autograder.zip").score == 99
+
+
+def test_the_second_assignment_builds_the_same_bytes_twice(ridge):
+    run("build", "--out", "first", cwd=ridge)
+    shutil.rmtree(ridge / "reference/graders/__pycache__", ignore_errors=True)
+    (ridge / "student_template/checks.pyz").unlink()
+    run("build", "--out", "second", cwd=ridge)
+    assert contents(ridge / "first") == contents(ridge / "second")
+
+
+def test_the_second_assignment_gets_diagnosis_and_counterexamples(ridge, grade):
+    source = (
+        (ridge / "reference/ridge.py").read_text().replace("self.alpha *", "len(X) * self.alpha *")
+    )
+    graded = grade(source, on=ridge, filename="ridge.py")
+    assert graded.mistakes("Ridge") == {"alpha-times-n"}
+    assert "; model.fit(np.array(" in graded.text
+
+
+def test_other_seeds_are_as_fair(assignment):
+    assert "pass  Other seeds are as fair" in run("audit", "--seeds", 2, cwd=assignment).stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "complaint"),
+    [
+        (
+            "cases.py",
+            "(8, 1, 0), (30, 4, 0.5),",
+            "(8, 1, 2),",
+            "ridge.py:14: 0 → 1 makes Ridge wrong",
+        ),
+        ("cases.py", "Case(float(alpha))", "Case(0.0 + (d > n) * 1e-9)", "miss the mistake"),
+        ("graders/test_ridge.py", 'check("hidden")', 'check("public")', "no-intercept is missed"),
+        ("assignment.toml", "title", "atol = 0.3\ntitle", "alpha-ignored is"),
+        ("ridge.py", "+ self.intercept", "- self.intercept", "fails the worked example 'a line'"),
+        ("mistakes.py", "len(X) if", "0 if", "alpha-times-n is named alpha-ignored"),
+        ("mistakes.py", "slips else 1\n", "slips else 1\n    y = y + 1\n", "isn't the reference"),
+        ("graders/test_ridge.py", 'check("public")', "pass", "it earns 2 for Ridge"),
+        ("graders/test_ridge.py", "[1.5]", "[2.5]", "reference/ridge.py fails Ridge"),
+        (
+            "../student_template/README.md",
+            "Complete",
+            "\ncentred = X - X.mean(axis=0)\n",
+            "a line of the solution",
+        ),
+    ],
+)
+def test_the_audit_fails_a_flawed_assignment(ridge, file, old, new, complaint):
+    replace_in(ridge / "reference" / file, old, new)
+    assert complaint in run("build", cwd=ridge, status=1).stdout
+    assert not (ridge / "dist").exists()
+
+
+@pytest.mark.parametrize("file", ["store", "history.tsv"])
+def test_the_audit_finds_hidden_data_in_the_handout(ridge, file):
+    shutil.copy(ridge / "reference/hidden" / file, ridge / "student_template/extra.txt")
+    assert "extra.txt has a value from the hidden data" in run("audit", cwd=ridge, status=1).stdout
+
+
+def test_init_overwrites_nothing(ridge):
+    assert "already has a reference folder" in run("init", ridge, status=2).stderr
