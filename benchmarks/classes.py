@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 VECTORISED = (ROOT / "reference/nb.py").read_text()
+GUARDED = (ROOT / "reference/solutions/guarded.py").read_text()
 LOOPS = (ROOT / "reference/solutions/loops.py").read_text()
 
 
@@ -27,7 +28,7 @@ def write_class(folder: Path, size: int, *, mixed: bool = False, seed: int = 0) 
     """In a mixed class, half make one to three mistakes, and a quarter write plain loops."""
     rng, versions = random.Random(seed), wrong_versions()
     for number in range(size):
-        source = LOOPS if mixed and number % 8 < 2 else VECTORISED
+        source = LOOPS if mixed and number % 8 < 2 else rng.choice([VECTORISED, GUARDED])
         if mixed and number % 2:
             for function in rng.sample(sorted(versions), rng.randint(1, 3)):
                 source += rng.choice(versions[function])

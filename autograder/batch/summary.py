@@ -22,7 +22,7 @@ def summary_of(result: Result) -> Summary:
     for function in result.to_mend:
         if any(check.stopped for check in function.checks):
             flags.append(f"{function.name} crashed or passed a limit.")
-        elif (finding := function.finding) is None or finding.message:
+        elif (finding := function.finding) is None or finding.message or finding.after:
             continue
         elif finding.mistakes:
             mistakes += [(function.name, *mistake) for mistake in finding.mistakes]

@@ -10,7 +10,7 @@ from ..grading.startup import examiner_for
 from ..publishing.zips import Files
 from ..text import printable
 
-_FIRST_CLAIM = "The worked examples hold"
+_FIRST_CLAIM = "The hidden data can be made"
 
 
 def main(options: Namespace) -> int:
@@ -21,13 +21,13 @@ def main(options: Namespace) -> int:
 def audited(assignment: Assignment, *, confined: bool, seeds: int | None = None) -> Files | None:
     """Print the table, and return the handout that was audited if every claim holds."""
     try:
-        store = current_store(assignment)  # which can't be made from a reference that fails them
+        store = current_store(assignment)
     except GraderFault as fault:
-        _show(Row("The hidden data can be made", "", [str(fault)]))
+        _show(Row(_FIRST_CLAIM, "", [str(fault)]))
         print("\nThe audit failed.")
         return None
     print(f"{assignment.settings.title}, on hidden data {store.fingerprint}\n")
-    passed = _show(Row(_FIRST_CLAIM, "the reference gives each pinned answer", []))
+    passed = _show(Row(_FIRST_CLAIM, "and the worked examples hold", []))
     with examiner_for(assignment, confined=confined) as examiner:
         audit = Audit(examiner)
         for row in audit.rows(seeds):

@@ -139,7 +139,8 @@ class Examination:
         return bool(self._right_shapes(function))
 
     def _example(self, function: str) -> Observation:
-        return self._right_shapes(function)[0]
+        """One that passes any optional arguments too."""
+        return max(self._right_shapes(function), key=lambda seen: len(seen.case.args))
 
     def _is_wrong(self, function: str) -> bool:
         papers = [paper for paper in self._papers if paper.function == function]
@@ -183,7 +184,10 @@ class Examination:
         tolerance = self.hall.settings.tolerance(function)
         finding = finding_from(public, others, catalogue.explanations, catalogue.hints, tolerance)
         elusive = lead.grader.check.hidden and bool(public) and not any(s.problem for s in public)
-        return finding._replace(stood_in=lead.stood_in, elusive=elusive)
+        unexplained = finding.example and not finding.mistakes
+        prerequisites = self.hall.settings.prerequisites(function) if unexplained else []
+        after = tuple(name for name in prerequisites if not self._attempted(name))
+        return finding._replace(stood_in=lead.stood_in, elusive=elusive, after=after)
 
     def _marked(self, paper: _Paper, findings: Mapping[str, Finding]) -> Check:
         tolerance = self.hall.settings.tolerance(paper.function)

@@ -64,7 +64,7 @@ class Consultation:
         try:
             if self.questions > _MAX_QUESTIONS:
                 raise ValueError
-            pairs = zip(args, self._examples[function], strict=True)
+            pairs = zip(args, self._examples[function][: len(args)], strict=True)
             script = wire.encode([[function, [_like(example, arg) for arg, example in pairs]]])
         except (KeyError, ValueError):
             self.refusals += 1

@@ -44,6 +44,7 @@ class Finding(NamedTuple):
     message: str = ""  # instead of an example, where there is nothing to call
     elusive: bool = False  # it is right on every public input that was tried
     stood_in: tuple[str, ...] = ()  # the prerequisites that were answered correctly meanwhile
+    after: tuple[str, ...] = ()  # prerequisites that could be to blame, and can't be stood in for
     signature: str = ""  # equal for submissions that give the same wrong answers
 
 
@@ -145,9 +146,10 @@ class Result:
 
     @cached_property
     def to_mend(self) -> tuple[Function, ...]:
-        """The costliest first."""
+        """The costliest first, unless it may only be waiting for another."""
         failed = [function for function in self.functions if not function.passed]
-        return tuple(sorted(failed, key=lambda function: function.score - function.max_score))
+        failed.sort(key=lambda function: function.score - function.max_score)
+        return tuple(sorted(failed, key=lambda f: bool(f.finding and f.finding.after)))
 
     @cached_property
     def for_student(self) -> "Result":

@@ -23,5 +23,5 @@ def hidden(rng: RandomState) -> Iterator[Case]:
 @cases("search", "Ridge")
 def small(rng: RandomState) -> Iterator[Case]:
     for n, d in [(2, 1), (3, 1), (3, 2), (4, 3)] * 3:
-        X, y, queries = (rng.randint(0, 5, shape) * 1.0 for shape in [(n, d), n, (1, d)])
+        X, y, queries = (rng.randint(0, 5, shape) * 1.0 for shape in [(n, d), (n,), (1, d)])
         yield Case(float(rng.randint(1, 4))).then("fit", X, y).then("predict", queries)
