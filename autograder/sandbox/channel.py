@@ -12,7 +12,7 @@ from typing import Any
 from . import wire
 from .launcher import ForkServer, SandboxError
 from .protocol import MAX_REPLY, Frame, framed
-from .watchdog import TICK, Watchdog
+from .watchdog import Watchdog
 
 _CRASH_REPORT = b"Fatal Python error"
 _CRASH_FRAME = re.compile(r'File "(.{1,80})", line (\d{1,9}) in (.{1,80})')
@@ -114,11 +114,11 @@ class Channel:
     def _wait(self, event: int, budget: Budget) -> None:
         self._poll.register(self._socket, event)
         while True:
-            began = time.monotonic()
-            ready = self._poll.poll(TICK * 1000)
+            began, tick = time.monotonic(), self._watchdog.tick
+            ready = self._poll.poll(tick * 1000)
             now = time.monotonic()
             self._waited += now - began
-            if self._waited >= TICK or now - self._watchdog.last_look >= 4 * TICK:
+            if self._waited >= tick or now - self._watchdog.last_look >= 4 * tick:
                 usage = self._watchdog.look(self._waited)
                 self._waited = 0
                 budget.seconds -= usage.seconds

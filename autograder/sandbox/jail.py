@@ -21,7 +21,8 @@ from . import runtime
 
 _JAILS = Path("/var/cache/bayes-autograder")
 _SPARE_UIDS = range(61000, 65000)
-_RECIPE = 2  # part of a jail's name, so raise it when `_fill` changes
+_SCRATCH = "workers"  # not "tmp", where Python's own files may lie
+_RECIPE = 3  # part of a jail's name, so raise it when `_fill` changes
 _DEVICES = {"null": (1, 3), "urandom": (1, 9)}
 
 
@@ -32,12 +33,12 @@ class Jail:
         self.root = _built()
         for uid in random.sample(_SPARE_UIDS, len(_SPARE_UIDS)):
             with suppress(FileExistsError):
-                (self.root / "tmp" / str(uid)).mkdir(0o700)  # which also claims the uid
+                (self.root / _SCRATCH / str(uid)).mkdir(0o700)  # which also claims the uid
                 break
         else:
-            raise OSError(f"no spare uid is left in {self.root}/tmp")
+            raise OSError(f"no spare uid is left in {self.root / _SCRATCH}")
         self.uid = uid
-        self.scratch = self.root / "tmp" / str(uid)
+        self.scratch = self.root / _SCRATCH / str(uid)
         try:
             os.chown(self.scratch, uid, uid)
             self._rehearse()
@@ -61,7 +62,7 @@ class Jail:
         os.setgroups([])
         os.setgid(self.uid)
         os.setuid(self.uid)
-        os.chdir(f"/tmp/{self.uid}")
+        os.chdir(f"/{_SCRATCH}/{self.uid}")
 
 
 def _built() -> Path:
@@ -80,7 +81,7 @@ def _built() -> Path:
 
 
 def _remove_disused() -> None:
-    for scratches in _JAILS.glob("*/tmp"):
+    for scratches in _JAILS.glob(f"*/{_SCRATCH}"):
         with suppress(OSError):
             if scratches.stat().st_mtime < time.time() - 24 * 3600:
                 scratches.rmdir()  # fails while the jail is in use
@@ -99,7 +100,7 @@ def _fill(root: Path) -> None:
     for file in {*files, runtime.LOADER_CACHE}:
         if file.is_file():
             _mirror(file.resolve(), root / file.relative_to("/"))
-    (root / "tmp").mkdir(0o711, exist_ok=True)
+    (root / _SCRATCH).mkdir(0o711, exist_ok=True)
     (root / "dev").mkdir(exist_ok=True)
     for name, numbers in _DEVICES.items():
         with suppress(PermissionError):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -58,6 +59,7 @@ class ForkServer:
         self._control, theirs = socket.socketpair()
         self._next: Worker | None = None
         self._current: Worker | None = None
+        self._latest: Worker | None = None
         self._last_status = 0
         options = json.dumps([theirs.fileno(), asdict(limits), confined, list(preload)])
         with theirs:
@@ -99,7 +101,7 @@ class ForkServer:
             except (OSError, ValueError):
                 raise SandboxError("The fork server has stopped.") from None
             pid, self._last_status, scratch, self.missing_layers = json.loads(greeting)
-            self._next = Worker(socket.socket(fileno=descriptor), pid, Path(scratch))
+            self._next = self._latest = Worker(socket.socket(fileno=descriptor), pid, Path(scratch))
         return self._next
 
     def close(self) -> None:
@@ -108,4 +110,7 @@ class ForkServer:
             if worker:
                 worker.connection.close()
         self._control.close()
-        self._process.wait()
+        if self._process.wait() < 0 and self._latest:  # it was killed, so tidy up in its place
+            with suppress(OSError):
+                os.killpg(self._latest.pid, signal.SIGKILL)
+            subprocess.run(["find", self._latest.scratch, "-delete"], check=False)

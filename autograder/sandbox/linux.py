@@ -7,13 +7,14 @@ import os
 import resource
 import signal
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from . import jail, landlock, pools, seccomp, worker
 from .limits import MEGABYTE, Limits, set_limit
 
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_THP_DISABLE = 1, 36, 41
 
 
 class LinuxConfinement:
@@ -35,6 +36,8 @@ class LinuxConfinement:
             self.missing += ["libseccomp is not installed"] * (self.filter is None)
         pools.adapt()
         seccomp.prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a worker's orphans stay ours to meter and reap
+        with suppress(OSError):  # huge pages fill memory faster than the watchdog can look
+            seccomp.prctl(_PR_SET_THP_DISABLE, 1)
         worker.settle_in()
 
     def become_worker(self, descriptor: int) -> NoReturn:
@@ -55,6 +58,8 @@ class LinuxConfinement:
         with open("/proc/self/statm") as memory, open("/proc/loadavg") as load:
             mapped = int(memory.read().split()[0]) * resource.getpagesize()
             tasks = int(load.read().split()[3].partition("/")[2])
+        with suppress(OSError), open("/proc/self/oom_score_adj", "wb", buffering=0) as score:
+            score.write(b"1000")  # if a container runs out after all, the grader isn't the victim
         # The kernel counts all of a user's tasks, so this is only a backstop to the watchdog.
         others = self.limits.processes if self.jail else tasks + 256
         set_limit(resource.RLIMIT_AS, mapped + self.limits.memory_mb * MEGABYTE)

@@ -13,7 +13,10 @@ import os
 import signal
 import threading
 import time
+from contextlib import suppress
 from typing import Any
+
+from .seccomp import CHILD_NICENESS
 
 _MAX_PID = 2**22
 _real_semaphore: Any = _multiprocessing.SemLock
@@ -44,6 +47,12 @@ def adapt() -> None:
     threading.stack_size(2 * 2**20)  # stacks count against the memory limit
 
 
+def _give_way() -> None:
+    """A crowd of busy children would keep the watchdog from its CPU while they fill memory."""
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, 0, CHILD_NICENESS)
+
+
 def relay_kills() -> None:
     """Called in each worker. A pool ends its children with os.kill; here they end themselves."""
     doomed = mmap.mmap(-1, _MAX_PID)
@@ -61,6 +70,7 @@ def relay_kills() -> None:
         os._exit(128 + doomed[os.getpid()])
 
     os.kill = kill
+    os.register_at_fork(after_in_child=_give_way)
     os.register_at_fork(after_in_child=lambda: _thread.start_new_thread(await_doom, ()))
 
 

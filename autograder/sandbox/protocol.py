@@ -48,7 +48,8 @@ def outcome_from(reply: object, output_chars: int) -> Outcome | None:
     """Check a worker's account of a call, trusting none of it."""
     most = output_chars + len(CUT_SHORT)
     match reply:
-        case ["returned", value, str(printed)]:
+        # str() comes first, as comparing an array with a word would raise.
+        case [str("returned"), value, str(printed)]:
             return Outcome("returned", value, printed=printed[:most])
         case [str(kind), str(error), str(message), list(frames), str(printed)] if kind in (
             "raised",

@@ -27,6 +27,7 @@ _ALLOWED = """
     getpid getppid gettid getuid geteuid getgid getegid
 """.split()  # noqa: SIM905
 
+CHILD_NICENESS = 10
 _NEW_NAMESPACES = 0x7E020080
 _PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 38, 22, 2
 
@@ -74,6 +75,8 @@ def compile_filter() -> Callable[[], None] | None:
         rules.add_rule(ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, command)))
     for request in (termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS):
         rules.add_rule(ALLOW, "ioctl", Arg(1, EQ, request))
+    own_process = Arg(0, EQ, os.PRIO_PROCESS), Arg(1, EQ, 0)
+    rules.add_rule(ALLOW, "setpriority", *own_process, Arg(2, EQ, CHILD_NICENESS))
     rules.add_rule(ALLOW, "prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))
     # A connected pair, as multiprocessing.Pipe and asyncio make, leads nowhere.
     stream = Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)

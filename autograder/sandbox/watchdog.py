@@ -25,6 +25,7 @@ class Watchdog:
         self.limits = limits
         self.last_look = time.monotonic()
         self.cpu_so_far = 0.0
+        self.tick = TICK  # the time until the next look
 
     def look(self, waited: float) -> Usage:
         """What was used since the last look, of which we spent `waited` seconds waiting."""
@@ -48,12 +49,16 @@ class Watchdog:
             with suppress(psutil.Error, AttributeError):
                 memory = min(memory, sum(process.memory_full_info().pss for process in processes))
 
+        # The kernel bounds the memory of one process, but only we can bound that of several.
+        self.tick = TICK / 5 if len(processes) > 1 else TICK
         computing = max(0.0, cpu - self.cpu_so_far)
         self.cpu_so_far = max(cpu, self.cpu_so_far)
         self.last_look = time.monotonic()
         room = (self.limits.disk_mb + self.limits.upload_mb) * MEGABYTE - unlinked
         exceeded = None
-        if tasks > self.limits.processes:
+        if server.status() == psutil.STATUS_ZOMBIE:
+            exceeded = "crashed"
+        elif tasks > self.limits.processes:
             exceeded = "processes"
         elif memory > self.limits.memory_mb * MEGABYTE:
             exceeded = "memory"

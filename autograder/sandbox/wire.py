@@ -192,7 +192,8 @@ class _Decoder:
                     raise ValueError
                 start = self.take(math.prod(shape) * DTYPES[sent].itemsize)
                 view: NDArray[Any] = np.ndarray(shape, DTYPES[sent], self.message, start)
-                return view.view(np.uint8) != 0 if dtype == "|b1" else view.astype(DTYPES[dtype])
+                # Any byte may be sent as a boolean, and only 0 and 1 behave.
+                return (view.view(np.uint8) if dtype == "|b1" else view).astype(DTYPES[dtype])
             case "matrix", np.ndarray(ndim=2):
                 return content.view(np.matrix)
             case "matrix", list():  # of objects, such as fractions

@@ -64,9 +64,13 @@ class _Worker:
         self.outgoing.append(framed(wire.encode([self.serial, verb, content])))
         self.flush()
 
-    def flush(self) -> None:
-        if os.getpid() != self.pid:  # the student forked, and both halves came back here
+    def end_if_forked(self) -> None:
+        """The student may fork, and both halves come back here."""
+        if os.getpid() != self.pid:
             os._exit(0)
+
+    def flush(self) -> None:
+        self.end_if_forked()
         data = memoryview(b"".join(self.outgoing))
         self.outgoing.clear()
         while data:
@@ -126,6 +130,7 @@ class _Worker:
         for script in scripts:
             steps = [Step(*step) for step in wire.decode(script, self.fetch)]
             outcome = self.program.run(steps, None if subject is None else self.objects[subject])
+            self.end_if_forked()
             self.queue(outcome)
             if outcome.kind in FAULTS:
                 break
