@@ -8,7 +8,7 @@ set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 venv=${VENV:-$here/.venv}
 
-on_gradescope() { [[ ${here##*/} == source && -e $here/../run_autograder ]]; }
+on_gradescope() { [[ ${here##*/} == source ]]; }
 
 find_python() {
     local name
@@ -26,6 +26,7 @@ install_python() {
         apt-get update
         DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3-venv libseccomp2
         apt-get clean
+        rm -rf /var/lib/apt/lists/*
     else
         dnf install -y python3.12 libseccomp
     fi
@@ -33,7 +34,7 @@ install_python() {
 
 install_packages() {
     if ! find_python; then
-        if [[ ${here##*/} == source && $EUID == 0 ]]; then install_python; fi
+        if on_gradescope && [[ $EUID == 0 ]]; then install_python; fi
         find_python || {
             echo "setup.sh: needs Python 3.10 or later with venv (Debian, Ubuntu: apt install python3-venv)." >&2
             exit 2
@@ -64,6 +65,10 @@ chmod +x "$venv/bin/autograder"
 "$venv/bin/python" -I -m compileall -q "$here/autograder"
 
 if on_gradescope; then
+    if [[ ! -f $here/requirements-dev.txt ]]; then
+        # Nothing more will be installed or tested here, and these are a third of the image.
+        rm -rf "$venv"/bin/pip* "$packages"/{pip,setuptools}{,-*} "$packages"/numpy/{,*/}tests
+    fi
     # A broken image should fail now, not at the deadline.
     "$venv/bin/autograder" self-test --assignment "$here"
 fi
