@@ -67,7 +67,8 @@ chmod +x "$venv/bin/autograder"
 if on_gradescope; then
     if [[ ! -f $here/requirements-dev.txt ]]; then
         # Nothing more will be installed or tested here, and these are a third of the image.
-        rm -rf "$venv"/bin/pip* "$packages"/{pip,setuptools}{,-*} "$packages"/numpy/{,*/}tests
+        rm -rf "$venv"/bin/pip* "$packages"/{pip,setuptools}{,-*}
+        find "$packages/numpy" -type f \( -name 'test_*' -o -path '*/tests/data/*' \) -delete
     fi
     # A broken image should fail now, not at the deadline.
     "$venv/bin/autograder" self-test --assignment "$here"

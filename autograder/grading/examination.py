@@ -36,6 +36,8 @@ class Hall:
     server: ForkServer
     oracle: Oracle
     catalogues: Callable[[], Mapping[str, Catalogue]]
+    # The one call that a grader made for the last submission, if that was all it did.
+    habits: dict[object, list[bytes]] = field(default_factory=dict)
 
 
 @dataclass
@@ -74,7 +76,11 @@ class Examination:
 
     def _hold_round(self, graders: list[Grader], *, public: bool) -> None:
         runner = self._public_runner if public else Runner(self.hall.server, self.submission)
+        habits = self.hall.habits
+        if all(habits.get(grader.item) for grader in graders):
+            runner.run_ahead([habits[grader.item] for grader in graders])
         papers = [_Paper(*pair) for pair in zip(graders, self._sit(graders, runner), strict=True)]
+        habits.update({paper.grader.item: paper.run.sitting.only_call() for paper in papers})
         self._papers += papers
         failed = [paper for paper in papers if not passed(paper.run)]
         for function, own in groupby(failed, key=lambda paper: paper.function):

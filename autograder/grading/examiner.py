@@ -87,7 +87,7 @@ class Examiner:
     def with_store(self, store: Store) -> "Examiner":
         """The same graders and sandbox, on other data."""
         other = copy(self)
-        other.store, other._hall = store, replace(self._hall, store=store)
+        other.store, other._hall = store, replace(self._hall, store=store, habits={})
         return other
 
     def close(self) -> None:

@@ -79,6 +79,12 @@ class Sitting:
             raise GraderFault(f"A public check of {self._function} would show the {group!r} cases.")
         return cases
 
+    def only_call(self) -> list[bytes]:
+        """The scripts of the one group that it checked, if it did nothing else."""
+        if len(self.groups) != 1 or self.last_call:
+            return []
+        return [case.script for case in self.cases(self.groups[0])]
+
     @property
     def student(self) -> "Remote":
         return Remote(self, None, 0)

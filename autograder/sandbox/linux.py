@@ -38,7 +38,11 @@ class LinuxConfinement:
         seccomp.prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a worker's orphans stay ours to meter and reap
         with suppress(OSError):  # huge pages fill memory faster than the watchdog can look
             seccomp.prctl(_PR_SET_THP_DISABLE, 1)
+        with suppress(OSError):  # if a container runs out after all, the grader isn't the victim
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        worker.warm_up()
         worker.settle_in()
+        self.mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 
     def become_worker(self, descriptor: int) -> NoReturn:
         self._limit()
@@ -55,12 +59,12 @@ class LinuxConfinement:
         worker.serve(descriptor)
 
     def _limit(self) -> None:
-        with open("/proc/self/statm") as memory, open("/proc/loadavg") as load:
-            mapped = int(memory.read().split()[0]) * resource.getpagesize()
-            tasks = int(load.read().split()[3].partition("/")[2])
-        with suppress(OSError), open("/proc/self/oom_score_adj", "wb", buffering=0) as score:
-            score.write(b"1000")  # if a container runs out after all, the grader isn't the victim
+        set_limit(resource.RLIMIT_AS, self.mapped + self.limits.memory_mb * MEGABYTE)
         # The kernel counts all of a user's tasks, so this is only a backstop to the watchdog.
-        others = self.limits.processes if self.jail else tasks + 256
-        set_limit(resource.RLIMIT_AS, mapped + self.limits.memory_mb * MEGABYTE)
+        others = self.limits.processes if self.jail else _tasks_on_this_machine() + 256
         set_limit(resource.RLIMIT_NPROC, others + self.limits.processes)
+
+
+def _tasks_on_this_machine() -> int:
+    with open("/proc/loadavg", "rb", buffering=0) as load:
+        return int(load.read().split()[3].partition(b"/")[2])

@@ -10,7 +10,6 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from types import FrameType, ModuleType
@@ -170,8 +169,8 @@ class Program:
 
     def _find(self, subject: object, name: str) -> Any:
         owner = self.module if subject is None else subject
-        with suppress(AttributeError):
-            return getattr(owner, name)
+        if (found := getattr(owner, name, Missing)) is not Missing:
+            return found
         if subject is not None:
             raise Missing(
                 f"Your {type(subject).__name__} has no {name}.{_near(name, dir(subject))}"
@@ -296,6 +295,8 @@ class _Prints(io.RawIOBase):
 
     def end(self) -> str:
         self._flush()
+        if not self.kept:
+            return ""
         cut = CUT_SHORT * (len(self.kept) > self.limit)
         return self.kept[: self.limit].decode(errors="replace") + cut
 

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from .limits import MEGABYTE, Limits
 from .protocol import FAULTS, Frame, Outcome, outcome_from
 
 _MAX_STOPS = 8
+_AHEAD_SECONDS, _AHEAD_BYTES = 0.5, MEGABYTE
 _CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT)
 
 
@@ -62,15 +64,45 @@ class Runner:
         self._channel: Channel | None = None
         self._users: set[int] = set()  # the budgets, so the functions, that this worker has served
         self._place: tuple[str, int] | None = None  # the top-level line being run
+        self._ready: list[tuple[Sequence[bytes], list[tuple[Outcome, int]]]] = []  # the next is last
         self.generation = 0  # handles from an earlier worker mean nothing to this one
 
     def budget(self, seconds: float) -> Budget:
         return Budget(seconds, self._limits.wall_seconds, self._submission.deadline)
 
+    def run_ahead(self, calls: Sequence[Sequence[bytes]]) -> None:
+        """Make these calls in one go, which saves a round trip each, for `call` to hand out.
+
+        At any sign of trouble the worker and all its answers are dropped, so no verdict is ever
+        reached here: the calls are then made one by one, as if this had never happened.
+        """
+        if not (channel := self.start()):
+            return
+        budget = self.budget(min(_AHEAD_SECONDS, self._limits.function_seconds / 4))
+        ready, room = [], _AHEAD_BYTES
+        try:
+            channel.request("call", [list(chain.from_iterable(calls)), None, []], budget)
+            for scripts in calls:
+                outcomes = []
+                for _ in scripts:
+                    outcomes.append((self._next_outcome(channel, budget), channel.last_size))
+                    room -= channel.last_size
+                    if room < 0 or outcomes[-1][0].kind in FAULTS:
+                        raise Fault("crashed")
+                ready.append((scripts, outcomes))
+        except Fault:
+            self.stop()
+        else:
+            self._ready = ready[::-1]
+            self._users.add(id(budget))
+
     def call(
         self, scripts: Sequence[bytes], budget: Budget, subject: int | None = None
     ) -> Iterator[tuple[Outcome, int]]:
         """Each script's outcome and its size on the wire, up to the first fault. Read them all."""
+        if self._ready and self._ready[-1][0] == scripts:
+            yield from self._ready.pop()[1]
+            return
         if budget.spent:
             yield self._fault("time"), 0
             return

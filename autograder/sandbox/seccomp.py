@@ -12,6 +12,7 @@ import socket
 import tempfile
 import termios
 from collections.abc import Callable
+from contextlib import suppress
 
 _ALLOWED = """
     read readv pread64 write writev pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
@@ -53,11 +54,13 @@ def forbid_new_privileges() -> None:
 def compile_filter() -> Callable[[], None] | None:
     """Compile once; each worker calls the result. None if libseccomp isn't installed."""
     try:
-        from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, SyscallFilter
+        from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, Attr, SyscallFilter
     except RuntimeError:
         return None
 
     rules = SyscallFilter(ERRNO(errno.EPERM))
+    with suppress(OSError):  # a tree loads faster than a list, but needs libseccomp 2.5
+        rules.set_attr(Attr.CTL_OPTIMIZE, 2)
     for name in _ALLOWED:
         rules.add_rule(ALLOW, name)
     # clone3 hides its flags from filters. ENOSYS makes the C library use clone.

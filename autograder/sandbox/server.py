@@ -38,7 +38,10 @@ def main(options: str) -> None:
     scratch = confinement.scratch
     os.environ["HOME"] = os.environ["TMPDIR"] = "."
     tempfile.tempdir = None  # it has remembered ours
+    os.chdir(scratch)
     set_limit(resource.RLIMIT_CORE, 0)
+    set_limit(resource.RLIMIT_FSIZE, max(limits.disk_mb, limits.upload_mb) * MEGABYTE)
+    set_limit(resource.RLIMIT_NOFILE, 256)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
     gc.freeze()  # or each worker's first collection would copy every page
     gc.enable()
@@ -51,7 +54,7 @@ def main(options: str) -> None:
             if pid == 0:
                 grader.close()
                 ours.close()
-                _start(confinement.become_worker, theirs.detach(), scratch, limits)
+                _start(confinement.become_worker, theirs.detach())
             with suppress(OSError):  # it may have done so itself, and moved on
                 os.setpgid(pid, pid)
             try:
@@ -70,16 +73,11 @@ def main(options: str) -> None:
     os._exit(0)
 
 
-def _start(
-    become_worker: Callable[[int], NoReturn], descriptor: int, scratch: Path, limits: Limits
-) -> NoReturn:
+def _start(become_worker: Callable[[int], NoReturn], descriptor: int) -> NoReturn:
     try:
         os.setpgid(0, 0)
-        os.chdir(scratch)
         os.dup2(1, 2)  # which is /dev/null
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        set_limit(resource.RLIMIT_FSIZE, max(limits.disk_mb, limits.upload_mb) * MEGABYTE)
-        set_limit(resource.RLIMIT_NOFILE, 256)
         become_worker(descriptor)
     finally:
         os._exit(1)

@@ -1,7 +1,7 @@
 """A format that carries data and nothing else: JSON, followed by the bytes of any arrays.
 
-Every JSON object is a tag with a single key, such as {"tuple": [...]}. Decoding runs no code of
-the sender's, and allocates no more than a small multiple of the message's length.
+Every JSON object is a tag with a single key, such as {"tuple": [...]}, or {"array": "<i8 |u1 3 4"}
+for a 3 by 4 table of int64 sent as bytes. Decoding runs no code of the sender's, and allocates no more than a small multiple of the message's length.
 """
 
 import json
@@ -10,6 +10,7 @@ import struct
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -23,6 +24,7 @@ DTYPES = {
     name: np.dtype(name)
     for name in ("|b1", "|i1", "<i2", "<i4", "<i8", "|u1", "<u2", "<u4", "<u8", "<f4", "<f8")
 }
+_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 CALLABLE = "function or class"
 _PLAIN = {type(None), bool, float}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -62,15 +64,17 @@ def encode(
 
 def decode(message: bytes, revive: Callable[[Opaque], object] | None = None) -> Any:
     """Decode into fresh, writable values. Raises WireError, whatever else is wrong."""
+    decoder = _idle_decoders.pop() if _idle_decoders else _Decoder()
     try:
-        start = LENGTH.size + LENGTH.unpack_from(message)[0]
-        decoder = _Decoder(message, start, revive)
-        value = json.loads(message[LENGTH.size : start].decode(), object_hook=decoder.untag)
+        return decoder.decode(message, revive)
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError, struct.error) as bad:
         raise WireError(type(bad).__name__) from None
-    if decoder.position != len(message):
-        raise WireError("wrong length")
-    return value
+    finally:
+        decoder.message = b""
+        _idle_decoders.append(decoder)
+
+
+_idle_decoders: list["_Decoder"] = []  # making one costs as much as decoding a usual message
 
 
 class _Encoder:
@@ -123,27 +127,33 @@ class _Encoder:
 
     def items(self, values: Any, depth: int) -> list[object]:
         self.spend(2 * len(values) + 2)
-        return [item if type(item) in _PLAIN else self.tag(item, depth - 1) for item in values]
+        return [
+            item
+            if (kind := type(item)) in _PLAIN
+            or (kind is int and item.bit_length() < 64)
+            or (kind is str and len(item) < 32)
+            else self.tag(item, depth - 1)
+            for item in values
+        ]
 
     def array(self, array: NDArray[Any], depth: int) -> object:
-        if isinstance(array, np.matrix):  # kept apart, because its vectors have two axes
-            return {"matrix": self.array(np.asarray(array), depth)}
-        self.spend(_cells(array.shape))
         if type(array) is not np.ndarray:
+            if isinstance(array, np.matrix):  # kept apart, because its vectors have two axes
+                return {"matrix": self.array(np.asarray(array), depth)}
+            self.spend(array.size)
             masked = getattr(array, "mask", False)
             array = np.where(masked, np.nan, array) if np.any(masked) else np.asarray(array)
-        if array.dtype.str not in DTYPES:
+        self.spend(array.size or _cells(array.shape))
+        if array.dtype not in _NAMES:
             if array.dtype.kind not in "iuf":
                 return self.tag(array.tolist(), depth - 1)
             array = array.astype(np.float64)
-        # Big tables of features and labels travel in an eighth of the room.
-        small = (
-            array.size > 256 and array.dtype.kind == "i" and 0 <= array.min() <= array.max() < 256
-        )
-        sent = array.astype(np.uint8) if small else array
-        self.blobs.append(sent.tobytes())
+        sent = array
+        if array.size > 256 and array.dtype.kind == "i" and 0 <= array.min() <= array.max() < 256:
+            sent = array.astype(np.uint8)  # features and labels travel in an eighth of the room
         self.spend(sent.nbytes - sent.size)
-        return {"array": [array.dtype.str, sent.dtype.str, array.shape]}
+        self.blobs.append(sent.tobytes())
+        return {"array": " ".join([_NAMES[array.dtype], _NAMES[sent.dtype], *map(str, sent.shape)])}
 
 
 def _number(value: Any) -> float:
@@ -162,14 +172,32 @@ def _cells(shape: Sequence[int]) -> int:
     return math.prod([length or 1 for length in shape])
 
 
+@lru_cache(maxsize=1024)
+def _layout(text: str) -> tuple[np.dtype[Any], np.dtype[Any], tuple[int, ...], int, int]:
+    """An array's type, its type as sent, its shape, its cells and its bytes."""
+    dtype, sent, *lengths = text.split(" ")
+    shape = tuple(map(int, lengths))
+    if len(shape) > MAX_DEPTH or min(shape, default=0) < 0 or sent not in (dtype, "|u1"):
+        raise ValueError
+    # Any byte may be sent as a boolean, and only 0 and 1 behave.
+    sent_type = DTYPES["|u1" if dtype == "|b1" else sent]
+    return DTYPES[dtype], sent_type, shape, _cells(shape), math.prod(shape) * sent_type.itemsize
+
+
 class _Decoder:
-    def __init__(
-        self, message: bytes, position: int, revive: Callable[[Opaque], object] | None
-    ) -> None:
+    def __init__(self) -> None:
+        self.parse = json.JSONDecoder(object_hook=self.untag).raw_decode
+
+    def decode(self, message: bytes, revive: Callable[[Opaque], object] | None) -> Any:
         self.message = message
-        self.position = position
         self.revive = revive
+        self.position = LENGTH.size + LENGTH.unpack_from(message)[0]
         self.cells_left = len(message) + 1024
+        header = message[LENGTH.size : self.position].decode()
+        value, end = self.parse(header)
+        if end != len(header) or self.position != len(message):
+            raise ValueError
+        return value
 
     def take(self, size: int) -> int:
         """Claim the next bytes. Each is used once, so a short message can't decode to a lot."""
@@ -181,19 +209,13 @@ class _Decoder:
 
     def untag(self, tag: dict[str, Any]) -> object:
         ((kind, content),) = tag.items()
+        if kind == "array" and type(content) is str and len(content) < 200:
+            dtype, sent, shape, cells, size = _layout(content)
+            self.cells_left -= cells
+            if self.cells_left < 0:
+                raise ValueError
+            return np.ndarray(shape, sent, self.message, self.take(size)).astype(dtype)
         match kind, content:
-            case "array", [str(dtype), str(sent), list(shape)] if len(shape) <= MAX_DEPTH:
-                if not all(type(length) is int and length >= 0 for length in shape):
-                    raise ValueError
-                self.cells_left -= _cells(shape)
-                if self.cells_left < 0:
-                    raise ValueError
-                if sent not in (dtype, "|u1"):
-                    raise ValueError
-                start = self.take(math.prod(shape) * DTYPES[sent].itemsize)
-                view: NDArray[Any] = np.ndarray(shape, DTYPES[sent], self.message, start)
-                # Any byte may be sent as a boolean, and only 0 and 1 behave.
-                return (view.view(np.uint8) if dtype == "|b1" else view).astype(DTYPES[dtype])
             case "matrix", np.ndarray(ndim=2):
                 return content.view(np.matrix)
             case "matrix", list():  # of objects, such as fractions
