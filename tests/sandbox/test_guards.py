@@ -119,7 +119,8 @@ def ml_hypothesis(likelihoods):
 """)
     with setting.started(folder) as grader:
         family = psutil.Process(grader.pid).children
-        assert wait_until(lambda: len(family(recursive=True)) == 5)
+        assert wait_until(lambda: grader.poll() is not None or len(family(recursive=True)) == 5)
+        assert grader.returncode is None, grader.stderr.read()
         [server], descendants = family(), family(recursive=True)
         if ending == "ctrl-c":
             os.killpg(grader.pid, signal.SIGINT)
