@@ -75,6 +75,11 @@ def mistakes(function: str, *catalogue: Mistake) -> Callable[[Function], Functio
     return _mark("catalogues", [(function, catalogue)])
 
 
+def top_level_names(functions: Iterable[str]) -> list[str]:
+    """What a student's file has to define: `Model`, for a part named `Model.predict`."""
+    return list(dict.fromkeys(function.partition(".")[0] for function in functions))
+
+
 def _mark(attribute: str, entries: Iterable[object]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         vars(function).setdefault(attribute, []).extend(entries)

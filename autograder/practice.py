@@ -20,6 +20,7 @@ from typing import Any
 
 from .assignment.comparison import problem_with
 from .assignment.store import StoredCase, unpack
+from .authoring import top_level_names
 from .grading.findings import finding_from
 from .grading.observation import Observation, observe
 from .grading.result import Finding
@@ -70,7 +71,8 @@ class Practice:
     @cached_property
     def _program(self) -> Program:
         filename = self._index["filename"]
-        program = Program(filename, self._limits["output_chars"], salvage=self._index["salvage"])
+        salvage, names = self._index["salvage"], top_level_names(self.functions)
+        program = Program(filename, self._limits["output_chars"], salvage=salvage, graded=names)
         vars(program.module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
         text, statements = compile_file((self._folder / filename).read_bytes(), filename)
         program.load(text, statements, lambda _: self._clock.start(self._limits["load_seconds"]))
@@ -178,7 +180,7 @@ def _lines(finding: Finding) -> Iterator[str]:
     if not (example := finding.example):
         yield finding.message
         return
-    yield f"Try this:\n    {example.call}\n  Due:   {example.due}"
+    yield f"Try this:\n    {example.call}\n  Right: {example.due}"
     yield from [f"  Yours: {example.got}"] * bool(example.got)
     yield f"  {example.problem} {example.advice}".rstrip()
     yield from (

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..assignment.folder import Assignment, opened
+from ..authoring import top_level_names
 from ..errors import UserError
 from ..grading.startup import examiner_for
 
@@ -58,7 +59,9 @@ def _grade(examiner: "Examiner", path: Path, options: Namespace) -> float:
         assignment.root.name == "source"
         and path.resolve() == assignment.root.with_name("submission")
     )
-    if not on_gradescope and looks_like_class(path, assignment.filename, examiner.functions):
+    if not on_gradescope and looks_like_class(
+        path, assignment.filename, top_level_names(examiner.functions)
+    ):
         raise _WrongCall(f"{path} holds a whole class. To grade it, use --batch {path}")
 
     metadata = _metadata(options.metadata)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..assignment.catalogue import read_catalogues
 from ..assignment.folder import Assignment
 from ..assignment.store import Store
+from ..authoring import top_level_names
 from ..sandbox.launcher import ForkServer
 from ..sandbox.limits import MEGABYTE
 from ..sandbox.runner import Submission, prove_confinement
@@ -55,8 +56,9 @@ class Examiner:
             return Result(settings.title, "", self.store.fingerprint, unmarked, (note,), (flag,))
 
         deadline = time.monotonic() + settings.limits.total_seconds
+        filename, names = self.assignment.filename, top_level_names(self.functions)
         submission = Submission(
-            self.assignment.filename, upload.source, upload.files, settings.salvage, deadline
+            filename, upload.source, upload.files, settings.salvage, deadline, names
         )
         checks, entries = Examination(self._hall, submission, for_staff).conduct()
         notes = [*upload.notes, *(submission.notes or ())]
@@ -98,7 +100,7 @@ class Examiner:
 def read_for(assignment: Assignment, functions: list[str], place: Place) -> Upload | Refusal:
     limits = assignment.settings.limits
     most = limits.upload_mb * MEGABYTE
-    names = list(dict.fromkeys(function.partition(".")[0] for function in functions))
+    names = top_level_names(functions)
     try:
         return read_upload(
             place, assignment.filename, names, max_bytes=most, max_files=limits.upload_files

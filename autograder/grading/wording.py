@@ -111,10 +111,10 @@ def _wrong_form(value: Any, got: Numbers | None, due: Numbers | None) -> tuple[s
         advice = (
             "Return a list or an array, not something that yields the values." if generator else ""
         )
-        return f"It returned {_kind_of(value)}, but {_shape(due)} is due.", advice
+        return f"It returned {_kind_of(value)}, but {_shape(due)} is expected.", advice
     swapped = due.ndim == 2 and got.shape == due.shape[::-1]
     advice = "Its rows and columns are the wrong way round." if swapped else ""
-    return f"It returned {_shape(got)}, but {_shape(due)} is due.", advice
+    return f"It returned {_shape(got)}, but {_shape(due)} is expected.", advice
 
 
 def _kind_of(value: Any) -> str:
@@ -148,7 +148,7 @@ def _wrong_values(got: Numbers, due: Numbers, right: Numbers, digits: int) -> st
     return (
         f"{count} of the {due.size} values {'is' if count == 1 else 'are'} wrong: {first}at "
         f"{list(index)}, yours is {as_text(got[index].item(), digits)} and "
-        f"{as_text(due[index].item(), digits)} is due."
+        f"{as_text(due[index].item(), digits)} is expected."
     )
 
 

@@ -6,6 +6,7 @@ from importlib.util import decode_source
 
 from ..assignment.folder import Assignment
 from ..assignment.store import Store
+from ..authoring import top_level_names
 from ..files import write_atomically
 from ..grading.result import Check, tidy
 from .local_checks import ARCHIVE, TEST_FILE, local_checks
@@ -19,7 +20,7 @@ _POINTS = re.compile(rb"(<!-- points -->).*?(<!-- /points -->)", re.DOTALL)
 def handout_files(assignment: Assignment, store: Store, checks: Sequence[Check]) -> Files:
     """`checks` are from grading the reference, so they know which cases they use."""
     files = read_tree(assignment.template) if assignment.template.is_dir() else {}
-    names = {check.function.partition(".")[0] for check in checks}
+    names = top_level_names(check.function for check in checks)
     source = decode_source(assignment.solution.read_bytes())
     files[assignment.filename] = stubs_of(source, names).encode()
     files["test_public.py"] = TEST_FILE.encode()

@@ -64,7 +64,9 @@ class Runner:
         self._channel: Channel | None = None
         self._users: set[int] = set()  # the budgets, so the functions, that this worker has served
         self._place: tuple[str, int] | None = None  # the top-level line being run
-        self._ready: list[tuple[Sequence[bytes], list[tuple[Outcome, int]]]] = []  # the next is last
+        self._ready: list[
+            tuple[Sequence[bytes], list[tuple[Outcome, int]]]
+        ] = []  # the next is last
         self.generation = 0  # handles from an earlier worker mean nothing to this one
 
     def budget(self, seconds: float) -> Budget:

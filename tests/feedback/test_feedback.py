@@ -12,7 +12,7 @@ DELAYED = '[feedback]\nhidden_visibility = "after_published"'
 def test_a_failed_public_check_shows_the_call_what_was_due_and_what_came_back(grade):
     public, hidden = grade(SAMPLE).of("normal_mle")
     assert (
-        "normal_mle(np.array([1.0, 5.0]))\n  Due:   (3.0, 4.0)\n  Yours: (3.0, 8.0)"
+        "normal_mle(np.array([1.0, 5.0]))\n  Right: (3.0, 4.0)\n  Yours: (3.0, 8.0)"
         in public["output"]
     )
     assert public["extra_data"]["counterexample"] == {
@@ -50,7 +50,7 @@ def test_values_are_shown_to_enough_digits_to_differ(grade):
     graded = grade(
         LOOPS + "\ndef bernoulli_mle(tosses): return round(sum(tosses) / len(tosses), 5)\n"
     )
-    assert "Due: 0.3333333 Yours: 0.33333 " in graded.text
+    assert "Right: 0.3333333 Yours: 0.33333 " in graded.text
     assert graded.mistakes("bernoulli_mle") == {"rounded"}
 
 
