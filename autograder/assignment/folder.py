@@ -85,7 +85,9 @@ class Assignment:
 
     def marked(self, name: str, attribute: str) -> Iterator[tuple[Any, Any]]:
         """Each mark that `authoring` left in a module or package of reference/, with its bearer."""
-        names = [f"{name}.{found.name}" for found in pkgutil.iter_modules([self.reference / name])]
+        names = [
+            f"{name}.{found.name}" for found in pkgutil.iter_modules([str(self.reference / name)])
+        ]
         names += [name] * (self.reference / f"{name}.py").exists()
         for module in map(self.load, names):
             for value in vars(module).values():

@@ -20,21 +20,14 @@ _STYLES = {"bold": 1, "dim": 2, "bad": 31, "good": 32, "warn": 33, "code": 36}
 
 class Renderer:
     def __init__(self, assignment: Assignment) -> None:
-        self._environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader([assignment.reference / "templates", _TEMPLATES]),
-            autoescape=jinja2.select_autoescape(["html"]),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-            bytecode_cache=_bytecode_cache(),
-        )
-        self._environment.filters |= {"wrap": _wrap, "one_line": one_line}
-        self._environment.filters |= {name: _styler(code) for name, code in _STYLES.items()}
+        folders = [assignment.reference / "templates", _TEMPLATES]
+        # Two, so that a macro shared with the plain text is escaped too when a page uses it.
+        self._text, self._html = (_environment(folders, escape=escape) for escape in (False, True))
 
     def render(self, name: str, **values: Any) -> str:
         with blamed_on(f"The template {name}"):
-            return self._environment.get_template(name).render(values)
+            environment = self._html if name.endswith(".html") else self._text
+            return environment.get_template(name).render(values)
 
     def terminal(self, result: Result, stream: TextIO, *, staff: bool = False) -> str:
         colour = (
@@ -51,10 +44,25 @@ class Renderer:
     def gradescope(self, result: Result) -> tuple[str, list[str]]:
         """The text at the top of the results, and that of each check."""
         with blamed_on("The template gradescope.txt"):
-            macros: Any = self._environment.get_template("gradescope.txt").module
+            macros: Any = self._text.get_template("gradescope.txt").module
             texts = [macros.summary(result.for_student), *map(macros.check, result.checks)]
         summary, *outputs = (str(text).strip("\n").translate(_NO_COLOUR) for text in texts)
         return summary, outputs
+
+
+def _environment(folders: list[Path], *, escape: bool) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folders),
+        autoescape=escape,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        bytecode_cache=_bytecode_cache("html" if escape else "text"),
+    )
+    environment.filters |= {"wrap": _wrap, "one_line": one_line}
+    environment.filters |= {name: _styler(code) for name, code in _STYLES.items()}
+    return environment
 
 
 # A style is marked with a private-use character, which no text in a Result can hold, and becomes
@@ -77,11 +85,11 @@ def _wrap(text: str, hang: int = 0) -> str:
     )
 
 
-def _bytecode_cache() -> jinja2.BytecodeCache | None:
+def _bytecode_cache(kind: str) -> jinja2.BytecodeCache | None:
     """Compiling the templates would take longer than grading."""
     folder = platformdirs.user_cache_path("bayes-autograder") / f"jinja-{jinja2.__version__}"
     with suppress(OSError):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         if os.access(folder, os.W_OK) and folder.stat().st_uid == os.geteuid():
-            return jinja2.FileSystemBytecodeCache(str(folder))
+            return jinja2.FileSystemBytecodeCache(str(folder), f"%s.{kind}")
     return None

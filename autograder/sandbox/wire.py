@@ -1,7 +1,8 @@
 """A format that carries data and nothing else: JSON, followed by the bytes of any arrays.
 
 Every JSON object is a tag with a single key, such as {"tuple": [...]}, or {"array": "<i8 |u1 3 4"}
-for a 3 by 4 table of int64 sent as bytes. Decoding runs no code of the sender's, and allocates no more than a small multiple of the message's length.
+for a 3 by 4 table of int64 sent as bytes. Decoding runs no code of the sender's, and allocates no
+more than a small multiple of the message's length.
 """
 
 import json
@@ -191,7 +192,7 @@ class _Decoder:
     def decode(self, message: bytes, revive: Callable[[Opaque], object] | None) -> Any:
         self.message = message
         self.revive = revive
-        self.position = LENGTH.size + LENGTH.unpack_from(message)[0]
+        self.position: int = LENGTH.size + LENGTH.unpack_from(message)[0]
         self.cells_left = len(message) + 1024
         header = message[LENGTH.size : self.position].decode()
         value, end = self.parse(header)
