@@ -65,6 +65,10 @@ def matrix(rows):
         ({"a": [1.0]}, {"a": [1.0, "x"]}, "shape"),
         ({"b": 1}, {"a": 1}, "shape"),
         ([1], {"a": 1}, "type"),
+        ("ab", ["a", "b"], "type"),
+        (["a"], "a", "type"),
+        ([[[[[[[[[[0.5]]]]]]]]]], 0.5, "type"),
+        ([[[[[[[[[0.5]]]]]]]]], 0.5, "shape"),
         ({2, 1}, {1, 2}, None),
     ],
 )
@@ -74,5 +78,5 @@ def test_what_counts_as_right(got, expected, problem):
 
 def test_the_margin_is_in_tolerances():
     assert margin([10.0, -100.5], np.array([10.0, -100.0]), (1e-3, 0.15)) == pytest.approx(2)
-    assert margin(VECTOR, VECTOR, TOLERANCE) == 0
+    assert margin(VECTOR, VECTOR, TOLERANCE) == margin(LABELS, LABELS, TOLERANCE) == 0
     assert margin([1, 1], LABELS, TOLERANCE) == margin([0.25, NAN], VECTOR, TOLERANCE) == INF

@@ -42,7 +42,7 @@ def metadata_file(tmp_path):
     [
         (-5, {}, 80),
         (0.25, {}, 80),
-        (0.26, {}, 72),
+        (0.251, {}, 72),
         (24, {}, 72),
         (24.01, {}, 64),
         (24 * 30, {}, 0),
@@ -76,6 +76,7 @@ FAULT = results.fault_document()
         ([earlier(-3), earlier(-2, 0, results=FAULT)], None, None),
         ([earlier(-4), earlier(-3, 70), earlier(-2, 0, results=FAULT)], 70, "2026-10-02 19:00"),
         ([earlier(-4), earlier(-3, 70), earlier(-2, None)], 70, "2026-10-02 19:00"),
+        ([earlier(-3, None), earlier(-2, None)], 0, "2026-10-02 20:00"),
         ([earlier(-30), earlier(-29), earlier(-10), earlier(-9)], None, None),  # two were refused
         ([earlier(-2), earlier(1), earlier(2)], None, None),  # a regrade
     ],
@@ -101,7 +102,8 @@ def test_our_own_faults_never_count_even_after_later_submissions(metadata_file):
 def test_a_kept_score_stays_out_of_sight_while_checks_are_delayed(metadata_file):
     settings = Settings(attempts=Attempts(1), feedback=Feedback("after_due_date"))
     document = rules.refusal(
-        settings, read_metadata(metadata_file(0, previous_submissions=[earlier(-1)]))
+        settings,
+        read_metadata(metadata_file(0, previous_submissions=[earlier(-1, results={"tests": []})])),
     )
     assert [test["visibility"] for test in document["tests"]] == ["after_due_date"]
     assert "50" not in document["output"]
