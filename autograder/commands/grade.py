@@ -76,6 +76,8 @@ def _grade(examiner: "Examiner", path: Path, options: Namespace) -> float:
     rules.hand_on(document, metadata)
     write_outputs(out, results.as_text(document), page)
     print(text)
+    if any(test.get("visibility", "visible") != "visible" for test in document["tests"]):
+        print(f"For staff: the full score, with withheld checks, is in {RESULTS}.", file=sys.stderr)
     for flag in document["extra_data"].get("flags", ()):
         print(f"For staff: {flag}", file=sys.stderr)
     print(f"Wrote {out / RESULTS}{f' and {out / PAGE}' if page else ''}.", file=sys.stderr)

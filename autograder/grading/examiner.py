@@ -12,7 +12,8 @@ from ..assignment.store import Store
 from ..authoring import top_level_names
 from ..sandbox.launcher import ForkServer
 from ..sandbox.limits import MEGABYTE
-from ..sandbox.runner import Submission, prove_confinement
+from ..sandbox.proof import prove_confinement
+from ..sandbox.runner import Submission
 from ..submission.upload import Place, Refusal, Upload, read_upload
 from ..text import one_line, printable, shortened
 from .copies import code_lines, is_copy

@@ -32,7 +32,7 @@ import pytest
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE / "checks.pyz"))
 
-from autograder.practice import Practice  # noqa: E402
+from autograder.practice.checks import Practice  # noqa: E402
 
 practice = Practice(HERE)
 
@@ -47,10 +47,10 @@ def test_public(function: str) -> None:
 '''
 
 _MODULES = """
-    authoring errors practice text assignment/comparison assignment/store
+    authoring errors text assignment/comparison assignment/store practice/checks practice/clock
     grading/diagnosis grading/findings grading/observation grading/result grading/values
     grading/wording sandbox/program sandbox/protocol sandbox/stand_ins sandbox/statements
-    sandbox/wire
+    sandbox/prints sandbox/sources sandbox/wire
 """.split()  # noqa: SIM905
 
 

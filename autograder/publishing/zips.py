@@ -10,7 +10,7 @@ from ..assignment.folder import BUNDLED, PACKAGE, Assignment, files_in
 Files = Mapping[str, bytes]
 
 _SCRIPTS = ("setup.sh", "run_autograder")
-_NOT_FOR_GRADING = {"audit", "batch", "bundled", "practice.py", "publishing"}
+_NOT_FOR_GRADING = {"audit", "batch", "bundled", "practice", "publishing"}
 _STAFF_ONLY_REQUIREMENTS = b"# Not needed on Gradescope"
 
 

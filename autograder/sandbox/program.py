@@ -2,20 +2,20 @@
 
 import errno
 import inspect
-import io
-import linecache
 import os
 import re
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import Any
 
-from .protocol import CUT_SHORT, FAULTS, Frame, Outcome, Step
+from .prints import Prints
+from .protocol import FAULTS, Outcome, Step
+from .sources import Sources
 from .statements import Statement, compile_file, without_script
 
 Place = tuple[str, int]  # a file and a line
@@ -48,9 +48,9 @@ class Program:
         self.module = ModuleType(filename.removesuffix(".py"))
         self.modules = [self.module]
         self.notes: list[str] = []
-        self._lines: dict[str, list[str]] = {}
+        self.sources = Sources()
         self._lost: dict[str, str] = {}  # names that a skipped statement would have bound
-        self._prints = _Prints(output_chars)
+        self._prints = Prints(output_chars)
         self._announce: Callable[[Place], None] | None = None
         self._place = (filename, 0)
 
@@ -96,8 +96,7 @@ class Program:
     def _execute(
         self, module: ModuleType, filename: str, text: str, statements: Sequence[Statement]
     ) -> None:
-        lines = self._lines[filename] = text.split("\n")
-        linecache.cache[filename] = (len(text), None, [f"{line}\n" for line in lines], filename)
+        self.sources.add(filename, text)
         if len(self.stopped) >= _STOPS_BEFORE_SCRIPT_IS_DROPPED:
             statements = without_script(statements, "too many other lines had to be stopped")
         namespace = vars(module)
@@ -139,15 +138,12 @@ class Program:
     def _skipped(self, filename: str, statement: Statement, reason: str) -> None:
         where = filename
         if statement.line:
-            code = self._line(filename, statement.line)[:100]
+            code = self.sources.line(filename, statement.line)[:100]
             where = f"Line {statement.line} of {filename}, `{code}`, was skipped"
         note = f"{where}: {reason[:400]}"
         if self.notes[-1:] != [note]:  # each name of an import is a statement
             self.notes.append(note)
         self._lost |= dict.fromkeys(statement.names, note)
-
-    def _line(self, filename: str, number: int) -> str:
-        return "".join(self._lines[filename][number - 1 : number]).strip()
 
     def run(self, steps: Sequence[Step], subject: object = None) -> Outcome:
         """Run a script, from the module or from an object that an earlier one made."""
@@ -162,7 +158,7 @@ class Program:
         except Missing as missing:
             return Outcome("missing", message=str(missing))
         except BaseException as error:
-            frames = self.own_frames(traceback.walk_tb(error.__traceback__))
+            frames = self.sources.own_frames(traceback.walk_tb(error.__traceback__))
             name, text = type(error).__name__, self._text(error)
             return Outcome(kind_of(error), None, name, text, frames, self._prints.end())
         return Outcome("returned", value, printed=self._prints.end())
@@ -183,7 +179,7 @@ class Program:
                     f"{name} is a method of the class {label}. Make it a function at the top level "
                     f"of {self.filename}, without self."
                 )
-        for number, line in enumerate(self._lines[self.filename], 1):
+        for number, line in enumerate(self.sources.lines[self.filename], 1):
             if re.match(rf"\s+(def|class)\s+{re.escape(name)}\b", line):
                 raise Missing(
                     f"{name} is indented, on line {number}, so it is part of the block above it. "
@@ -207,37 +203,9 @@ class Program:
             return f"{text}. {note}" if note else text
         return text
 
-    def own_frames(self, stack: Iterable[tuple[FrameType, int]]) -> tuple[Frame, ...]:
-        """The student's part of a stack, with a recursion's repeats left out."""
-        frames = [
-            Frame(code.co_filename, line, code.co_name, self._line(code.co_filename, line))
-            for frame, line in stack
-            if (code := frame.f_code).co_filename in self._lines and line
-        ]
-        return tuple(dict.fromkeys(frames))[-8:]
-
-    def stuck_at(self, frame: FrameType | None) -> tuple[Frame, ...]:
-        """The loop that is running: unlike the very line, it is the same on every run."""
-        stack = self.own_frames(list(traceback.walk_stack(frame))[::-1])
-        for keyword in ("while", "for"):
-            for own in stack:
-                if line := _outermost(keyword, self._lines[own.file], own.line):
-                    return (own._replace(line=line, code=self._line(own.file, line)),)
-        return stack[:1]
-
 
 def _without_paths(message: object, category: type, *where: object, **line: object) -> str:
     return f"{category.__name__}: {message}\n"
-
-
-def _outermost(keyword: str, lines: list[str], line: int) -> int | None:
-    found, indent = None, sys.maxsize
-    for number in range(min(line, len(lines)), 0, -1):
-        header = re.match(r"(\s*)(\w+)", lines[number - 1])
-        if header and len(header[1]) < indent:
-            indent = len(header[1])
-            found = number if header[2] == keyword else found
-    return found
 
 
 def _call(function: Any, step: Step) -> object:
@@ -275,47 +243,3 @@ def kind_of(error: BaseException) -> str:
     if type(error) is RuntimeError and error.args == ("can't start new thread",):
         return "processes"
     return "raised"
-
-
-class _Prints(io.RawIOBase):
-    """Keeps the start of what a call prints, and drops the rest at almost no cost."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.kept = b""
-        self.stream = self._open()
-
-    def _open(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BufferedWriter(self, 2**16), "utf-8", "replace", "\n")
-
-    def begin(self) -> None:
-        self._flush()
-        self.kept = b""
-        sys.stdout = sys.stderr = self.stream
-
-    def end(self) -> str:
-        self._flush()
-        if not self.kept:
-            return ""
-        cut = CUT_SHORT * (len(self.kept) > self.limit)
-        return self.kept[: self.limit].decode(errors="replace") + cut
-
-    def _flush(self) -> None:
-        try:
-            self.stream.flush()
-        except ValueError:  # the student detached it
-            self.stream = self._open()
-
-    def write(self, data: Any) -> int:
-        if len(self.kept) <= self.limit:
-            self.kept += data[: self.limit + 1]
-        return len(data)
-
-    def writable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return 1
-
-    def close(self) -> None:
-        """Stays open, whatever the student closes."""

@@ -1,18 +1,15 @@
 """Calls a submission's functions in a worker, which is replaced whenever it dies or hangs."""
 
 import math
-import os
 import signal
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from .channel import Budget, Channel, Fault
-from .launcher import ForkServer, SandboxError
+from .launcher import ForkServer
 from .limits import MEGABYTE, Limits
 from .protocol import FAULTS, Frame, Outcome, outcome_from
 
@@ -260,24 +257,3 @@ def _limit_passed(kind: str, seconds: float, limits: Limits) -> str:
         "disk": f"wrote more than the {limits.disk_mb} MB of files allowed",
         "processes": f"started more than the {limits.processes} processes and threads allowed",
     }[kind]
-
-
-def prove_confinement(server: ForkServer, secrets: Sequence[Path]) -> None:
-    """Fail closed: raise unless a worker is really kept from a canary file and the secrets."""
-    channel, budget = Channel(server), Budget(60, 120)
-    with tempfile.NamedTemporaryFile(prefix="canary-") as canary:
-        os.chmod(canary.name, 0o666)
-        paths = [str(secret.absolute()) for secret in secrets]
-        try:
-            channel.request("probe", [canary.name, paths, os.getpid()], budget)
-            breaches = channel.receive(budget)[1]
-        except Fault:
-            breaches = ["the probe did not finish"]
-    server.retire()
-    if breaches:
-        raise SandboxError(
-            f"Refusing to grade, because the sandbox doesn't hold here: {'; '.join(breaches)}. "
-            f"Cause: {'; '.join(server.missing_layers) or 'the files lie among Python’s own'}. "
-            "Grade on Linux 5.13 or later with Landlock and libseccomp (apt install libseccomp2), "
-            "or as root, for instance in Docker. For code that you trust, pass --no-sandbox."
-        )

@@ -183,6 +183,6 @@ class _Worker:
 
     def report_time(self, number: int, frame: FrameType | None) -> None:
         """The grader has called time, and would like to know where the code is."""
-        self.queue(Outcome("time", frames=self.program.stuck_at(frame)))
+        self.queue(Outcome("time", frames=self.program.sources.stuck_at(frame)))
         self.flush()
         os._exit(0)

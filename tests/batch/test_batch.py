@@ -89,6 +89,10 @@ def test_a_shuffled_batch_gives_each_student_what_they_get_alone(own_assignment,
     for number, name in enumerate(names):
         together = Graded(tmp_path / f"out/{number:02}{name}")
         assert (together.results, together.page) == (alone[name].results, alone[name].page)
+    report = (tmp_path / "out/report.html").read_text()
+    assert report.count("bernoulli_mle crashed or passed a limit") == 2 * len(
+        ["hangs", "exits", "hogs"]
+    )
     assert [alone[name].score for name in SOURCES] == [100, 68, 97, 97, 97, 100, 97, 97, 0]
 
 

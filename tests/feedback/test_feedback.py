@@ -20,6 +20,7 @@ def test_a_failed_public_check_shows_the_call_what_was_due_and_what_came_back(gr
         "expected": [2.0, 4.0],
         "got": [2.0, 8.0],
     }
+    assert public["output"].startswith("It gave a wrong answer.\n")
     assert "unbiased" in public["output"]
     assert (
         hidden["output"]

@@ -1,15 +1,9 @@
-"""The public checks on a student's own machine, run from `checks.pyz` with no sandbox.
+"""Runs one function's public check, with the verdict and hints that Gradescope would give."""
 
-It may import only NumPy and the modules that `publishing.local_checks` packs with it.
-"""
-
-import _thread
 import builtins
 import os
-import signal
 import sys
 import textwrap
-import threading
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -18,16 +12,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .assignment.comparison import problem_with
-from .assignment.store import StoredCase, unpack
-from .authoring import top_level_names
-from .grading.findings import finding_from
-from .grading.observation import Observation, observe
-from .grading.result import Finding
-from .sandbox import stand_ins, wire
-from .sandbox.program import Program
-from .sandbox.protocol import Outcome
-from .sandbox.statements import compile_file
+from ..assignment.comparison import problem_with
+from ..assignment.store import StoredCase, unpack
+from ..authoring import top_level_names
+from ..grading.findings import finding_from
+from ..grading.observation import Observation, observe
+from ..grading.result import Finding
+from ..sandbox import stand_ins, wire
+from ..sandbox.program import Program
+from ..sandbox.protocol import Outcome
+from ..sandbox.statements import compile_file
+from .clock import Clock
 
 
 class Practice:
@@ -38,7 +33,7 @@ class Practice:
         self._limits = self._index["limits"]
         self.functions = list(self._index["tolerances"])
         self._seen: dict[tuple[str, str], list[Observation]] = {}
-        self._clock = _Clock()
+        self._clock = Clock()
 
     def check(self, function: str) -> tuple[str, str]:
         """The verdict, which is passed, failed or undecided, and the feedback."""
@@ -202,47 +197,3 @@ class _Recorded:
 
     def predict(self, case: StoredCase) -> list[Any]:
         return list(wire.decode(self.table[self.row[self.columns[case.script]]]))
-
-
-class TimeLimit(BaseException):
-    pass
-
-
-class _Clock:
-    """Interrupts code that runs too long, in a way that works on Windows too."""
-
-    def __init__(self) -> None:
-        self.rang = False
-        self._interrupted = False
-        self._timer: threading.Timer | None = None
-
-    def __enter__(self) -> None:
-        self._previous = signal.signal(signal.SIGINT, self._on_signal)
-
-    def __exit__(self, *error: object) -> None:
-        self.stop()
-        signal.signal(signal.SIGINT, self._previous)
-        if self._interrupted:  # the student pressed Ctrl-C, and a call swallowed it
-            raise KeyboardInterrupt
-
-    def start(self, seconds: float) -> None:
-        self.stop()
-        self._timer = threading.Timer(seconds, self._ring)
-        self._timer.start()
-
-    def stop(self) -> None:
-        self.rang = False
-        if self._timer:
-            self._timer.cancel()
-
-    def _ring(self) -> None:
-        self.rang = True
-        if hasattr(signal, "pthread_kill"):  # which also wakes a sleep
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-        else:
-            _thread.interrupt_main()
-
-    def _on_signal(self, number: int, frame: object) -> None:
-        self._interrupted |= not self.rang
-        self.rang = True
-        raise TimeLimit("it ran past its time limit")
