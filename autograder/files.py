@@ -1,6 +1,8 @@
-"""Writing files so that an interrupted run never leaves half of one."""
+"""Listing, digesting and safely writing files."""
 
+import hashlib
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 
@@ -19,3 +21,21 @@ def write_atomically(
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def files_in(folder: Path, leave_out: Collection[str] = ()) -> list[Path]:
+    """In a fixed order, without the hidden store, caches or editors' leavings."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        junk = path.name.startswith(".") or path.name.endswith(("~", ".bak"))
+        if not junk and path.name not in {"__pycache__", "hidden", "venv", *leave_out}:
+            found += files_in(path) if path.is_dir() else [path]
+    return found
+
+
+def digest(folder: Path, leave_out: Collection[str] = ()) -> str:
+    total = hashlib.sha256()
+    for path in files_in(folder, leave_out):
+        total.update(path.relative_to(folder).as_posix().encode())
+        total.update(hashlib.sha256(path.read_bytes()).digest())
+    return total.hexdigest()

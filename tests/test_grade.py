@@ -111,6 +111,7 @@ def test_exit_statuses(grade, assignment, tmp_path):
         ("graders/test_1_hypotheses.py", 'check("hidden")', 'check("hiden")'),
         ("graders/test_1_hypotheses.py", 'check("public")', 'check("hidden")'),
         ("graders/test_1_hypotheses.py", "import Check", "import Nothing"),
+        ("graders/test_1_hypotheses.py", "@weight(1)", "@weight(-1)"),
         ("assignment.toml", "title =", "titel ="),
         ("nb.py", "counts + 1", "counts + 2"),
     ],

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import charset_normalizer
 
-from autograder.errors import UserError
+from ..errors import UserError
 
 MAX_BYTES = 100 * 2**20
 

@@ -1,18 +1,17 @@
 """Where an assignment's parts are. Light to import, so that the sandbox can start first."""
 
-import hashlib
 import importlib
-import os
 import pkgutil
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..errors import GraderFault, UserError
+from ..errors import UserError, blamed_on
+from ..files import digest
 from .settings import read_settings
 
 PACKAGE = Path(__file__).parents[1]
@@ -93,40 +92,6 @@ class Assignment:
             for value in vars(module).values():
                 if getattr(value, "__module__", None) == module.__name__:
                     yield from ((value, mark) for mark in getattr(value, attribute, ()))
-
-
-@contextmanager
-def blamed_on(what: object) -> Iterator[None]:
-    """Turn an exception in the instructor's code into a message that points at it."""
-    try:
-        yield
-    except (UserError, GraderFault):
-        raise
-    except Exception as error:
-        import traceback
-
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if f"{os.sep}reference{os.sep}" in frame.filename]
-        account = "".join([*traceback.format_list(own), *traceback.format_exception_only(error)])
-        raise GraderFault(f"{what} failed:\n{account.rstrip()}") from error
-
-
-def files_in(folder: Path, leave_out: Collection[str] = ()) -> list[Path]:
-    """In a fixed order, without the hidden store, caches or editors' leavings."""
-    found = []
-    for path in sorted(folder.iterdir()):
-        junk = path.name.startswith(".") or path.name.endswith(("~", ".bak"))
-        if not junk and path.name not in {"__pycache__", "hidden", "venv", *leave_out}:
-            found += files_in(path) if path.is_dir() else [path]
-    return found
-
-
-def digest(folder: Path, leave_out: Collection[str] = ()) -> str:
-    total = hashlib.sha256()
-    for path in files_in(folder, leave_out):
-        total.update(path.relative_to(folder).as_posix().encode())
-        total.update(hashlib.sha256(path.read_bytes()).digest())
-    return total.hexdigest()
 
 
 def grader_digest() -> str:

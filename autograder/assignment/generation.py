@@ -4,22 +4,23 @@ import hashlib
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from statistics import mode
 from typing import Any
 
 import numpy as np
 
 from ..authoring import SEARCH, Case
-from ..errors import GraderFault
+from ..errors import GraderFault, blamed_on
 from ..sandbox import wire
 from .catalogue import Catalogue, Explanation, read_catalogues
 from .comparison import as_numbers, problem_with
-from .folder import Assignment, blamed_on
+from .folder import Assignment
 from .store import StoredCase, is_hidden, pack
 
 Rows = Sequence[tuple[str, str]]
 
 WIDE_MARGIN = 10  # times the tolerance
-_MAX_DRAWS = 40
+_MAX_DRAWS, _FIXED_DRAWS = 200, 5
 _TINY = 5  # numbers: among search cases this small, the instructor's order stands
 _PUBLIC_SEED = "public"
 
@@ -69,20 +70,36 @@ class Generator:
         self, function: str, group: str, mistakes: list[Explanation]
     ) -> list[StoredCase]:
         """Draw until each mistake fares as on a fixed draw, so that luck can't change its grade."""
-        fixed = self._draw(function, group, _PUBLIC_SEED)
+        # Rounding is the one slip that often lies near the tolerance, so go by the usual draw.
+        usual = [self._draw(function, group, f"{_PUBLIC_SEED}/{n}") for n in range(_FIXED_DRAWS)]
         if (function, group) in self.ungraded:
-            mistakes = []
+            return self._draw(function, group, str(self.seed), self.corpus)
+        roundings = [self._roundings(function, cases) for cases in usual]
+        rounding = mode(roundings)
+        fixed = usual[roundings.index(rounding)]
         due = [_verdict(margin) for margin in self._margins(function, mistakes, fixed)]
+        verdicts = due
         for attempt in range(_MAX_DRAWS):
             cases = self._draw(function, group, f"{self.seed}/{attempt}", self.corpus)
-            verdicts = [_verdict(margin) for margin in self._margins(function, mistakes, cases)]
-            if verdicts == due:
-                return cases
+            if self._roundings(function, cases) == rounding:
+                verdicts = [_verdict(margin) for margin in self._margins(function, mistakes, cases)]
+                if verdicts == due:
+                    return cases
         unsteady = {m.ids[0] for m, a, b in zip(mistakes, due, verdicts, strict=True) if a != b}
+        names = ", ".join(sorted(unsteady)) or "rounding"
         raise GraderFault(
-            f"Whether the {group!r} cases of {function} catch {', '.join(sorted(unsteady))} "
-            "depends on the seed or the corpus. Add a case to that group that always shows it."
+            f"Whether the {group!r} cases of {function} catch {names} depends on the seed or the "
+            "corpus. Add a case to that group that always shows it."
         )
+
+    def _roundings(self, function: str, cases: list[StoredCase]) -> tuple[bool, ...]:
+        """For each number of decimal places, whether answers rounded to it would pass."""
+        answers = [as_numbers(case.answer) for case in cases]
+        floats = [
+            answer.ravel() for answer in answers if answer is not None and answer.dtype.kind == "f"
+        ]
+        due, tolerance = np.concatenate([[], *floats]), self.assignment.settings.tolerance(function)
+        return tuple(not problem_with(due.round(places), due, tolerance) for places in range(10))
 
     def _margins(
         self, function: str, mistakes: list[Explanation], cases: list[StoredCase]

@@ -1,5 +1,6 @@
 """`autograder grade --batch CLASS`"""
 
+import gc
 import hashlib
 import sys
 from argparse import Namespace
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ..assignment.folder import Assignment, digest, grader_digest, opened
+from ..assignment.folder import Assignment, grader_digest, opened
 from ..assignment.hidden import current_store
 from ..batch.grades import Row, grades_csv
 from ..batch.journal import GRADES, REPORT, Journal
@@ -22,10 +23,10 @@ from ..batch.schedule import Task, Workforce, marked
 from ..batch.summary import Summary
 from ..errors import UserError
 from ..feedback.render import Renderer
-from ..files import write_atomically
+from ..files import digest, write_atomically
 from ..grading.examiner import read_for
 from ..grading.plugin import Graders
-from ..grading.result import tidy
+from ..grading.result import functions_of, tidy
 from ..submission.roster import Entry, read_class
 from ..submission.upload import Refusal, Upload
 
@@ -33,13 +34,15 @@ from ..submission.upload import Refusal, Upload
 def main(options: Namespace) -> int:
     if options.submission or options.metadata:
         raise UserError("--batch takes neither a SUBMISSION nor --metadata.")
+    gc.freeze()
+    gc.enable()
     out = options.out
     with opened(options.assignment) as assignment:
         entries = _entries(options.batch, out, assignment)
         store = current_store(assignment)
         with closing(Graders(assignment)) as graders:
             checks = [grader.check for grader in graders.all]
-        functions = list(dict.fromkeys(check.function for check in checks))
+        functions = functions_of(checks)
         max_score = tidy(sum(check.max_score for check in checks))
         context = [digest(assignment.reference), store.fingerprint, grader_digest()]
         context += [sys.version, np.__version__, options.confined]

@@ -65,7 +65,7 @@ def _grade(examiner: "Examiner", path: Path, options: Namespace) -> float:
         raise _WrongCall(f"{path} holds a whole class. To grade it, use --batch {path}")
 
     metadata = _metadata(options.metadata)
-    if document := rules.refusal(assignment.settings, metadata):
+    if document := rules.refusal(assignment.settings, metadata, examiner.checks):
         page, text = None, f"{document['output']}\n"
     else:
         result = examiner.grade(examiner.read(Place(path)))

@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
-from ..assignment.folder import Assignment, editable, files_in
+from ..assignment.folder import Assignment, editable
 from ..assignment.hidden import regenerate
 from ..errors import UserError
+from ..files import files_in
 
 _IGNORED = "# These hold the answers.\nreference/hidden/\ndist/\n\nresults/\n__pycache__/\n*.bak\n"
 

@@ -10,7 +10,8 @@ from typing import Any, TextIO
 import jinja2
 import platformdirs
 
-from ..assignment.folder import Assignment, blamed_on
+from ..assignment.folder import Assignment
+from ..errors import blamed_on
 from ..grading.result import Result
 from ..text import one_line
 

@@ -1,7 +1,7 @@
 """`results.json`. All its text is in Gradescope's plain format, so none can be taken for markup."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..grading.result import Check, Result
@@ -33,9 +33,13 @@ def fault_document(checks: Sequence[Check] = ()) -> Document:
     return content
 
 
-def kept_document(score: float, tests: Sequence[Mapping[str, Any]], reason: str) -> Document:
-    """An earlier submission's result, standing in for one that wasn't graded."""
-    return _top_level(score, reason) | {"tests": list(tests)}
+def kept_document(score: float, checks: Sequence[Check], reason: str) -> Document:
+    """An earlier score, standing in for a submission that wasn't graded.
+
+    The checks are listed because Gradescope shows the total unless one of them is out of sight.
+    """
+    tests = [_test(check, "Not graded this time: your previous score stands.") for check in checks]
+    return _top_level(score, reason) | {"tests": tests}
 
 
 def as_text(content: Document) -> str:

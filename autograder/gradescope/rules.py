@@ -1,11 +1,12 @@
 """The late penalty and the attempt limit. They go by when work was submitted, never the clock."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ..assignment.settings import Late, Settings
-from ..grading.result import Result, tidy
+from ..grading.result import Check, Result, tidy
 from .metadata import Metadata, Previous
 from .results import Document, kept_document
 
@@ -27,7 +28,7 @@ def with_late_penalty(result: Result, late: Late | None, metadata: Metadata) -> 
     return replace(result, percent_off=percent, notes=(note, *result.notes))
 
 
-def refusal(settings: Settings, metadata: Metadata) -> Document | None:
+def refusal(settings: Settings, metadata: Metadata, checks: Sequence[Check]) -> Document | None:
     """If this submission is over the limit, the results that stand in its place."""
     now = metadata.created_at
     if not (settings.attempts and now):
@@ -51,38 +52,36 @@ def refusal(settings: Settings, metadata: Metadata) -> Document | None:
         "hours. Your previous result stands, and this try doesn't count. You can submit again at "
         f"{_clock((counted[-most] + _DAY).astimezone(now.tzinfo))}."
     )
-    return _kept(real, settings, reason)
+    return _kept(real, checks, reason)
 
 
 def hand_on(document: Document, metadata: Metadata) -> None:
     """Only the latest results reach the next run, so each passes on the times of our own faults."""
-    if faults := _faults(metadata):
-        document["extra_data"]["faults_at"] = sorted(faults)
+    if metadata.previous:
+        document["extra_data"]["faults_at"] = sorted(_faults(metadata))
 
 
 def _faults(metadata: Metadata) -> set[float]:
-    times = set()
+    times: set[float] = set()
     for entry in metadata.previous:
-        match entry.results.get("extra_data"):
-            case dict(extra):
-                if extra.get("grader_fault"):
-                    times.add(entry.time.timestamp())
-                if isinstance(earlier := extra.get("faults_at"), list):
-                    times |= {time for time in earlier if isinstance(time, int | float)}
+        extra = entry.results.get("extra_data")
+        extra = extra if isinstance(extra, dict) else {}
+        if extra.get("grader_fault"):
+            times.add(entry.time.timestamp())
+        if isinstance(earlier := extra.get("faults_at"), list):
+            times |= {time for time in earlier if isinstance(time, int | float)}
+        elif entry is metadata.previous[-1] and (entry.errored or extra.get("grader_fault")):
+            # The record went down with that run, and any earlier 0 may have been a fault.
+            times |= {other.time.timestamp() for other in metadata.previous if other.score == 0}
     return times
 
 
-def _kept(real: list[Previous], settings: Settings, reason: str) -> Document:
+def _kept(real: list[Previous], checks: Sequence[Check], reason: str) -> Document:
     latest = next((entry for entry in reversed(real) if entry.score is not None), real[-1])
-    score = tidy(latest.score or 0)
-    tests = latest.results.get("tests")
-    if not (isinstance(tests, list) and tests):
-        # Gradescope shows the total unless some test is out of sight.
-        visibility = settings.feedback.hidden_visibility
-        tests = [{"name": "Your previous result", "output": reason, "visibility": visibility}]
-    document = kept_document(score, tests, reason)
-    if board := latest.results.get("leaderboard"):
-        document["leaderboard"] = board
+    document = kept_document(tidy(latest.score or 0), checks, reason)
+    for key in "tests", "leaderboard":
+        if isinstance(earlier := latest.results.get(key), list) and earlier:
+            document[key] = earlier
     return document
 
 

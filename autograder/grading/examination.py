@@ -112,6 +112,8 @@ class Examination:
         wrong = [name for name in prerequisites if self._attempted(name) and self._is_wrong(name)]
         if not wrong:
             return
+        public = (p for p in self._papers if p.function == function and not p.grader.check.hidden)
+        in_public = next((paper.stood_in for paper in public if paper.stood_in), ())
         runner, consultation = self._runner_with(wrong)
         for paper in failed:
             questions, refusals = consultation.questions, consultation.refusals
@@ -119,7 +121,9 @@ class Examination:
             leant = consultation.questions > questions and consultation.refusals == refusals
             if leant and run.share >= paper.run.share:
                 paper.run = run
-                paper.stood_in = tuple(name for name in wrong if name in consultation.asked)
+                asked = tuple(name for name in wrong if name in consultation.asked)
+                # Which ones it calls on hidden data is its own choice, and so could be a message.
+                paper.stood_in = (in_public or tuple(wrong)) if paper.grader.check.hidden else asked
 
     def _runner_with(self, stood_in: Sequence[str]) -> tuple[Runner, Consultation]:
         examples = {name: self._example(name).case for name in stood_in}

@@ -20,7 +20,7 @@ from .copies import code_lines, is_copy
 from .examination import Examination, Hall
 from .oracle import Oracle
 from .plugin import Graders
-from .result import Result
+from .result import Result, functions_of
 
 _MAX_NOTES = 20
 
@@ -41,7 +41,7 @@ class Examiner:
         )
         self._reference_lines = code_lines(assignment.solution.read_bytes())
         self.checks = tuple(grader.check for grader in self.graders.all)
-        self.functions = list(dict.fromkeys(check.function for check in self.checks))
+        self.functions = functions_of(self.checks)
         if server.confined:
             prove_confinement(server, [assignment.solution, assignment.hidden / "store", *secrets])
 

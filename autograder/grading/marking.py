@@ -5,8 +5,7 @@ import traceback
 import pytest
 
 from ..assignment.comparison import Tolerance
-from ..assignment.folder import blamed_on
-from ..errors import GraderFault
+from ..errors import GraderFault, blamed_on
 from ..sandbox.launcher import SandboxError
 from ..sandbox.protocol import FAULTS
 from ..text import printable, shortened

@@ -11,7 +11,7 @@ from ..assignment.folder import Assignment
 from ..assignment.settings import Visibility, check_function_names
 from ..errors import GraderFault
 from .pytest_session import Session
-from .result import Check, Entry, tidy
+from .result import Check, Entry, functions_of, tidy
 from .sitting import Remote, Sitting
 
 
@@ -33,9 +33,11 @@ class Graders:
     def __init__(self, assignment: Assignment) -> None:
         assignment.make_importable()
         self._sitting: Sitting | None = None
-        self._session = Session(assignment.reference / "graders", self)
+        self._session = Session(
+            assignment.reference / "graders", self, frozenset({"check", "student"})
+        )
         graders = [_read(item, assignment) for item in self._session.items]
-        functions = dict.fromkeys(grader.check.function for grader in graders)
+        functions = functions_of(grader.check for grader in graders)
         check_function_names(assignment.settings_file, assignment.settings, functions)
         if not assignment.settings.leaderboard:
             graders = [g for g in graders if g.weight or not _mark(g.item, "leaderboard_column")]
@@ -151,5 +153,5 @@ def _numbered(graders: list[Grader], points: float | None, section: int) -> Iter
     for place, grader in enumerate(graders, 1):
         worth = tidy(tidy((so_far + grader.weight) * scale) - tidy(so_far * scale))
         so_far += grader.weight
-        number = grader.check.number or f"{section:02}.{place}"
+        number = grader.check.number or f"{section:02}.{place:02}"
         yield grader._replace(check=grader.check._replace(max_score=worth, number=number))

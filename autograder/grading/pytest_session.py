@@ -24,7 +24,8 @@ _UNWANTED = """
 
 
 class Session:
-    def __init__(self, folder: Path, plugin: object) -> None:
+    def __init__(self, folder: Path, plugin: object, own_fixtures: frozenset[str]) -> None:
+        self._own_fixtures = own_fixtures
         self._errors: list[BaseException] = []
         self._collection_errors: list[str] = []
         arguments = [str(folder), "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}"]
@@ -59,12 +60,13 @@ class Session:
         return self._errors[0] if self._errors else None
 
     def _attempt(self, item: pytest.Function, when: Any, step: Any) -> None:
-        if item.cls is None:  # the usual case needs no report, which is most of pytest's time
+        # Reports are most of pytest's time, and a grader with only our fixtures needs none.
+        if item.cls is None and self._own_fixtures.issuperset(item.fixturenames):
             try:
                 step()
             except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
                 self._errors.append(error)
-        else:  # unittest keeps its failures until a report is made
+        else:
             call = pytest.CallInfo.from_call(step, when, reraise=KeyboardInterrupt)
             item.ihook.pytest_runtest_makereport(item=item, call=call)
 

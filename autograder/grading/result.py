@@ -3,6 +3,7 @@
 Nothing in a Result comes from hidden data, and all its text is safe to print.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -95,6 +96,10 @@ class Entry(NamedTuple):
     name: str
     value: float
     order: str
+
+
+def functions_of(checks: Iterable[Check]) -> list[str]:
+    return list(dict.fromkeys(check.function for check in checks))
 
 
 def tidy(points: float) -> float:

@@ -8,7 +8,7 @@ from ..assignment.folder import Assignment
 from ..assignment.store import Store
 from ..authoring import top_level_names
 from ..files import write_atomically
-from ..grading.result import Check, tidy
+from ..grading.result import Check, functions_of, tidy
 from .local_checks import ARCHIVE, TEST_FILE, local_checks
 from .stubs import stubs_of
 from .zips import Files, read_tree
@@ -20,7 +20,7 @@ _POINTS = re.compile(rb"(<!-- points -->).*?(<!-- /points -->)", re.DOTALL)
 def handout_files(assignment: Assignment, store: Store, checks: Sequence[Check]) -> Files:
     """`checks` are from grading the reference, so they know which cases they use."""
     files = read_tree(assignment.template) if assignment.template.is_dir() else {}
-    names = top_level_names(check.function for check in checks)
+    names = top_level_names(functions_of(checks))
     source = decode_source(assignment.solution.read_bytes())
     files[assignment.filename] = stubs_of(source, names).encode()
     files["test_public.py"] = TEST_FILE.encode()
@@ -35,7 +35,7 @@ def handout_files(assignment: Assignment, store: Store, checks: Sequence[Check])
 
 def _points_table(checks: Sequence[Check]) -> str:
     rows = ["| Function | Points | Of those, public |", "|---|---|---|"]
-    for function in [*dict.fromkeys(check.function for check in checks), None]:
+    for function in [*functions_of(checks), None]:
         own = [check for check in checks if function in (check.function, None)]
         total = tidy(sum(check.max_score for check in own))
         public = tidy(sum(check.max_score for check in own if not check.hidden))

@@ -17,7 +17,7 @@ from ..assignment.catalogue import Catalogue, read_catalogues
 from ..assignment.folder import PACKAGE, Assignment
 from ..assignment.store import Store, StoredCase, pack
 from ..authoring import PUBLIC, SEARCH
-from ..grading.result import Check
+from ..grading.result import Check, functions_of
 from ..sandbox import wire
 from .zips import zipped
 
@@ -59,7 +59,7 @@ def local_checks(
 ) -> bytes:
     """`existing` is kept if it is up to date: the last digits of its data vary by machine."""
     settings = assignment.settings
-    functions = list(dict.fromkeys(check.function for check in checks if PUBLIC in check.groups))
+    functions = functions_of(check for check in checks if PUBLIC in check.groups)
     files = {f"autograder/{name}.py": (PACKAGE / f"{name}.py").read_bytes() for name in _MODULES}
     files |= {f"{name.rpartition('/')[0]}/__init__.py": b"" for name in list(files)}
     files["index"] = wire.encode(

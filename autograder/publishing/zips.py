@@ -5,7 +5,8 @@ import zipfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ..assignment.folder import BUNDLED, PACKAGE, Assignment, files_in
+from ..assignment.folder import BUNDLED, PACKAGE, Assignment
+from ..files import files_in
 
 Files = Mapping[str, bytes]
 

@@ -34,6 +34,9 @@ class Budget:
     wall_seconds: float
     deadline: float = float("inf")
 
+    def __post_init__(self) -> None:
+        self.allowed = self.seconds
+
     @property
     def spent(self) -> bool:
         return min(self.seconds, self.wall_seconds, self.deadline - time.monotonic()) <= 0

@@ -103,7 +103,7 @@ class Runner:
             yield from self._ready.pop()[1]
             return
         if budget.spent:
-            yield self._fault("time"), 0
+            yield self._fault("time", budget), 0
             return
         if not (channel := self.start()):
             yield Outcome("missing", message=self._submission.unloadable), 0
@@ -121,7 +121,7 @@ class Runner:
         self.stop()
         blame_is_unclear = len(scripts) > 1 or len(self._users) > 1
         if outcome.kind == "time" or subject is not None or not blame_is_unclear:
-            yield self._fault(outcome.kind)._replace(frames=outcome.frames), 0
+            yield self._fault(outcome.kind, budget)._replace(frames=outcome.frames), 0
             return
         # Another function may have left a mess, and replies die with their worker. So try again,
         # in a fresh one, a script at a time.
@@ -170,13 +170,13 @@ class Runner:
                 case _:
                     raise Fault("crashed")
 
-    def _fault(self, kind: str) -> Outcome:
+    def _fault(self, kind: str, budget: Budget) -> Outcome:
         if kind == "time" and time.monotonic() > self._submission.deadline:
             reason = (
                 f"was stopped when the whole run's {self._limits.total_seconds:g} s were used up"
             )
         else:
-            reason = self._reason(kind, self._limits.function_seconds)
+            reason = self._reason(kind, budget.allowed)
         return Outcome(kind, message=reason)
 
     def _reason(self, kind: str, seconds: float) -> str:

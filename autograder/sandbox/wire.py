@@ -8,7 +8,7 @@ more than a small multiple of the message's length.
 import json
 import math
 import struct
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set, ValuesView
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -121,7 +121,7 @@ class _Encoder:
             return {"dict": [self.items(list(part), depth) for part in (value, value.values())]}
         if isinstance(value, set | frozenset):
             return {"set": self.items(list(value), depth)}
-        if isinstance(value, Sequence) or type(value).__module__ == "array":
+        if isinstance(value, Sequence | ValuesView) or type(value).__module__ == "array":
             return self.items(value, depth)
         stand_in = value if isinstance(value, Opaque) else self.other(value)
         return {"opaque": [stand_in.description, stand_in.handle]}

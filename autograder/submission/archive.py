@@ -14,7 +14,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO
 
-from autograder.submission.items import LINK, DiskItem, Item, Unreadable, on_disk
+from .items import LINK, DiskItem, Item, Unreadable, on_disk
 
 # About 100,000 members. `zipfile` holds the whole index in memory, several times over.
 MAX_INDEX_BYTES = 16 * 2**20

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from autograder.submission import source
-from autograder.submission.items import Unreadable
-from autograder.submission.listing import File, Listing
-from autograder.submission.place import Refusal
-from autograder.submission.wording import listed, past_count, past_size, shown
+from . import source
+from .items import Unreadable
+from .listing import File, Listing
+from .place import Refusal
+from .wording import listed, past_count, past_size, shown
 
 SEARCH_FACTOR = 4  # so many times the size limit is read in search of the homework
 

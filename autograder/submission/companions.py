@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.submission import source
-from autograder.submission.items import Unreadable, on_disk
-from autograder.submission.listing import MAX_PATH, File, is_junk
-from autograder.submission.names import STAFF_FILES, folded, is_storable
-from autograder.submission.wording import past_count, past_size
+from . import source
+from .items import Unreadable, on_disk
+from .listing import MAX_PATH, File, is_junk
+from .names import STAFF_FILES, folded, is_storable
+from .wording import past_count, past_size
 
 
 class Companions:

@@ -13,7 +13,7 @@ from typing import IO
 
 import yaml
 
-from autograder.errors import UserError
+from ..errors import UserError
 
 _Node = yaml.Event | list["_Node"] | dict[str, "_Node"] | None
 

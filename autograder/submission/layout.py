@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from autograder.errors import UserError
-from autograder.submission import source
-from autograder.submission.choice import choose
-from autograder.submission.items import Item, Unreadable
-from autograder.submission.listing import MAX_DEPTH, Listing, contents, locate, reading
-from autograder.submission.names import STAFF_FILES
-from autograder.submission.place import Place, Refusal
+from ..errors import UserError
+from . import source
+from .choice import choose
+from .items import Item, Unreadable
+from .listing import MAX_DEPTH, Listing, contents, locate, reading
+from .names import STAFF_FILES
+from .place import Place, Refusal
 
 METADATA = "submission_metadata.yml"
 
@@ -128,6 +128,6 @@ def _code(item: Item, filename: str, functions: Sequence[str]) -> bytes:
 
 
 def _unzipped(item: Item) -> Item:
-    from autograder.submission.archive import open_zip
+    from .archive import open_zip
 
     return open_zip(item)

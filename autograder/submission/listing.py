@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from autograder.errors import UserError
-from autograder.submission.items import Item, Unreadable, on_disk
-from autograder.submission.place import Place, Refusal
+from ..errors import UserError
+from .items import Item, Unreadable, on_disk
+from .place import Place, Refusal
 
 MAX_LISTED = 20_000  # files and folders, junk aside
 MAX_DEPTH = 16
@@ -69,7 +69,7 @@ class Listing:
         return bool(zips)
 
     def _unzip(self, file: File, prefix: str) -> None:
-        from autograder.submission.archive import open_zip
+        from .archive import open_zip
 
         try:
             self._add(prefix, contents(open_zip(file.item)))
@@ -112,7 +112,7 @@ def contents(folder: Item) -> list[Item]:
 def locate(place: Place) -> Item:
     """The file or folder at `place`. Call it within `reading`."""
     if place.inside:
-        from autograder.submission.archive import class_zip, member
+        from .archive import class_zip, member
 
         item = member(class_zip(place.path), place.inside)
         if item is None and not place.in_class:

@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from autograder.submission.items import Unreadable
+from .items import Unreadable
 
 MAX_CONTAINERS = 1_000_000  # each costs `json` about thirty times its size in the file
 

@@ -5,14 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.errors import UserError
-from autograder.submission.archive import class_zip
-from autograder.submission.export import Member, Record, read_records
-from autograder.submission.layout import METADATA, Layout, find_layout, is_one_upload
-from autograder.submission.listing import locate, reading
-from autograder.submission.names import folder_names
-from autograder.submission.place import Place
-from autograder.submission.wording import shown
+from ..errors import UserError
+from .archive import class_zip
+from .export import Member, Record, read_records
+from .layout import METADATA, Layout, find_layout, is_one_upload
+from .listing import locate, reading
+from .names import folder_names
+from .place import Place
+from .wording import shown
 
 __all__ = ["Entry", "Member", "read_class"]
 

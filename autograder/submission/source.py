@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
-from autograder.submission.items import Unreadable
+from .items import Unreadable
 
 # Starting at a line end, not at `^`, lets the search skip ahead.
 _DEFINITION = re.compile(rb"\n[ \t]*(?:def|class)[ \t]+(\w+)")
@@ -30,7 +30,7 @@ def python_source(name: str, content: bytes) -> bytes:
     if content.removeprefix(codecs.BOM_UTF8).strip() == b"":
         raise Unreadable("empty")
     if is_notebook(name, content):
-        from autograder.submission.notebook import notebook_code
+        from .notebook import notebook_code
 
         content = _utf8(notebook_code(content))
         if not content.strip():

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from autograder.submission.choice import choose
-from autograder.submission.companions import Companions
-from autograder.submission.listing import Listing, locate, reading
-from autograder.submission.place import Place, Refusal
-from autograder.submission.wording import listed, shown
+from .choice import choose
+from .companions import Companions
+from .listing import Listing, locate, reading
+from .place import Place, Refusal
+from .wording import listed, shown
 
 __all__ = ["Place", "Refusal", "Upload", "read_upload"]
 

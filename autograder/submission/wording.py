@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from autograder.submission.listing import File
+from .listing import File
 
 MAX_NAMED = 12
 MAX_NAME = 120

@@ -10,6 +10,9 @@ from reference.nb import Floats, Ints
 
 Cases = Iterator[Case]
 
+# Outside the groups on underflow, so that even log(product + 1e-9) is within the tolerance.
+LEAST_PRODUCT = 3e-4
+
 
 def floats(*values: object) -> Floats:
     return np.array(values, dtype=np.float64)

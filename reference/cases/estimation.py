@@ -4,7 +4,15 @@ import numpy as np
 from numpy.random import RandomState
 
 from autograder import Case, cases
-from reference.cases.draws import Cases, distribution, floats, ints, outcomes, round_distribution
+from reference.cases.draws import (
+    LEAST_PRODUCT,
+    Cases,
+    distribution,
+    floats,
+    ints,
+    outcomes,
+    round_distribution,
+)
 
 
 @cases("public", "bernoulli_mle")
@@ -78,13 +86,17 @@ def log_likelihood_examples(rng: RandomState) -> Cases:
 
 @cases("hidden", "log_likelihood")
 def log_likelihood_hidden(rng: RandomState) -> Cases:
-    for n, k in (5, 2), (12, 3), (30, 6), (50, 10):
-        yield Case(outcomes(rng, n, k), distribution(rng, k))
+    for n, k in (7, 2), (5, 3), (3, 6), (2, 10):
+        probabilities, rolls = distribution(rng, k), rng.randint(0, k, n, np.int64)
+        while probabilities[rolls].prod() < LEAST_PRODUCT:
+            rolls = rolls[1:]
+        yield Case(rolls, probabilities)
     yield Case(ints(1), floats(0.07, 0.93))  # near 0, where rounding shows
 
 
 @cases("underflow", "log_likelihood")
 def many_rolls(rng: RandomState) -> Cases:
+    yield Case(outcomes(rng, 50, 10), distribution(rng, 10))
     yield Case(rng.randint(0, 6, 2000, np.int64), distribution(rng, 6))
 
 

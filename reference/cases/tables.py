@@ -8,6 +8,7 @@ from numpy.random import RandomState
 from autograder import Case, cases
 from reference import nb
 from reference.cases.draws import (
+    LEAST_PRODUCT,
     Cases,
     distribution,
     features,
@@ -122,14 +123,35 @@ def several_rows(rng: RandomState) -> Cases:
     yield small_model(rng, 4, 2, 3)
 
 
-@cases("hidden", *CLASSIFIERS)
-def classifier_hidden(rng: RandomState) -> Cases:
-    for n, d, k in (20, 6, 2), (24, 8, 3), (5, 7, 5), (30, 9, 10):
+def model(rng: RandomState, n: int, d: int, k: int, *, least_joint: float = 0) -> Case:
+    """Up to n close calls, with the rows of all zeros and all ones among them."""
+    while True:
         priors, likelihoods = distribution(rng, k), rng.uniform(0.25, 0.75, (k, d))
         extremes = close_calls(ints([0] * d, [1] * d), 2, priors, likelihoods)
-        X = close_calls(features(rng, 6 * n, d), n, priors, likelihoods)
-        yield Case(np.concatenate([extremes, X])[:n], priors, likelihoods)
+        X = np.concatenate([extremes, close_calls(features(rng, 6 * n, d), n, priors, likelihoods)])
+        if len(X) >= n and np.exp(nb.log_joint(X[:n], priors, likelihoods)).min() >= least_joint:
+            return Case(X[:n], priors, likelihoods)
+
+
+@cases("hidden", "log_joint", "predict_proba")
+def few_features(rng: RandomState) -> Cases:
+    for n, d, k in (20, 6, 2), (24, 5, 3), (5, 4, 5), (12, 3, 10):
+        yield model(rng, n, d, k, least_joint=LEAST_PRODUCT)
     yield Case(ints([1]), floats(0.03, 0.97), floats([0.07], [0.95]))  # rounding shows
+
+
+@cases("hidden", "predict")
+@cases("underflow", "log_joint", "predict_proba")
+def more_features(rng: RandomState) -> Cases:
+    for n, d, k in (24, 8, 3), (30, 9, 10):
+        yield model(rng, n, d, k)
+
+
+@cases("hidden", "predict")
+def more_shapes(rng: RandomState) -> Cases:
+    yield model(rng, 20, 6, 2)
+    yield model(rng, 5, 7, 5)
+    yield Case(ints([1]), floats(0.03, 0.97), floats([0.07], [0.95]))
 
 
 @cases("underflow", *CLASSIFIERS)

@@ -110,16 +110,19 @@ def filter_hidden(rng: RandomState, corpus: Corpus | None) -> Cases:
 
 @cases("underflow", "classify_messages")
 def large_vocabulary(rng: RandomState) -> Cases:
-    """Most words are in every training message, so each that a query lacks costs a factor of 5."""
-    vocabulary = [f"w{number}" for number in rng.permutation(1000)[:800]]
-    X = np.ones((6, 800), np.int64)
-    X[1::2, :4] = X[0::2, -4:] = 0  # the first words tell of ham, and the last of spam
-    telling = [vocabulary[:4], vocabulary[-4:]]
+    """Each word never seen in training costs a factor of 42, so a few hundred underflow.
+
+    It takes little text, so that even a solution that splits a message anew for each word is quick.
+    """
+    words = [f"w{number}" for number in rng.permutation(1000)[:238]]
+    telling, unseen = [words[:4], words[4:8]], words[8:]
+    labels = rng.permutation([0, 1] * 40).astype(np.int64)
+    train = [" ".join([*rng.permutation(telling[label]), "hi"]) for label in labels]
     queries = [
-        " ".join([*telling[label][: rng.randint(2, 5)], telling[1 - label][0]])
-        for label in rng.permutation([0, 1] * 4)
+        " ".join([*telling[label][: rng.randint(2, 5)], *unseen, telling[1 - label][0]])
+        for label in rng.permutation([0, 1] * 3)
     ]
-    yield Case(spelt_out(X, vocabulary), ints(0, 1, 0, 1, 0, 1), vocabulary, queries)
+    yield Case(train, labels, sorted(words), queries)
 
 
 @cases("search", "classify_messages")
@@ -132,8 +135,8 @@ def filter_search(rng: RandomState) -> Cases:
     train, test = split(made_up(rng, 24))
     yield filter_case(train, vocabulary_of(rng, (t for t, _ in train), 20), [t for t, _ in test])
     yield Case.spelt(
-        "[' '.join(map(str, range(n, 800 + n))) for n in (0, 1)], np.array([0, 1]), "
-        "[str(n) for n in range(801)], ['0', '800']"
+        "['a', 'b'] * 40, np.array([0, 1] * 40), ['a', 'b', *map(str, range(230))], "
+        "[' '.join([word, *map(str, range(230))]) for word in 'ab']"
     )
 
 

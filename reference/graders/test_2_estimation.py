@@ -50,7 +50,7 @@ def test_log_likelihood_public(check: Check) -> None:
 @weight(2.5)
 @tags("log_likelihood", "hidden")
 def test_log_likelihood_hidden(check: Check) -> None:
-    """A few dozen rolls."""
+    """A few rolls."""
     check("hidden")
 
 

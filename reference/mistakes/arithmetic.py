@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autograder import Mistake
+from autograder import Between, Mistake
 from reference.nb import Floats
 
 UNDERFLOW = Mistake(
@@ -11,13 +11,17 @@ UNDERFLOW = Mistake(
     "their logarithms instead of multiplying them.",
     common=True,
 )
+# The plain product, or one with a guard added so that its log can be taken.
+LOG_OF_UNDERFLOW = UNDERFLOW._replace(spellings=(True, 1e-9, Between(1e-320, 1e-8)))
 LOG_BASE = Mistake("log-base", "Logarithms here are natural ones: base e, not 10 or 2.", (10, 2))
 
 _LOSES_DIGITS, _BECOMES_ZERO = -708, -746  # the logs at which a float does so
 
 
-def underflowed(logs: Floats) -> Floats:
+def underflowed(logs: Floats, guard: float | bool = True) -> Floats:
     """The logs of plain products: undefined while they lose their digits, and then log(0)."""
+    if guard is not True:
+        return np.logaddexp(logs, np.log(guard))
     return np.select([logs < _BECOMES_ZERO, logs < _LOSES_DIGITS], [-np.inf, np.nan], logs)
 
 

@@ -6,7 +6,14 @@ from collections import Counter
 import numpy as np
 
 from autograder import Between, Mistake, Slips, mistakes
-from reference.mistakes.arithmetic import LOG_BASE, UNDERFLOW, best, normalised, underflowed
+from reference.mistakes.arithmetic import (
+    LOG_BASE,
+    LOG_OF_UNDERFLOW,
+    UNDERFLOW,
+    best,
+    normalised,
+    underflowed,
+)
 from reference.mistakes.estimation import (
     DENOMINATOR_N_PLUS_1,
     SMOOTHED,
@@ -76,7 +83,7 @@ PUNCTUATION_KEPT = Mistake(
 )
 
 
-@mistakes("log_joint", UNDERFLOW, LOG_BASE, *SCORING, TRUNCATED, TRANSPOSED)
+@mistakes("log_joint", LOG_OF_UNDERFLOW, LOG_BASE, *SCORING, TRUNCATED, TRANSPOSED)
 def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Floats:
     absent = 1 if "absent-ignored" in slips else 1 - likelihoods
     terms = np.where(X[:, None, :] == 1, np.log(likelihoods), np.log(absent))
@@ -93,7 +100,7 @@ def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Flo
     if way := slips.get("prior-times-logs"):
         scores = evidence * (priors if way == "prior" else prior / unit)
     if "underflow" in slips:
-        scores = underflowed(scores)
+        scores = underflowed(scores, slips["underflow"])
     scores = np.trunc(scores / unit) if "truncated-to-int" in slips else scores / unit
     return scores.T if "transposed" in slips else scores
 
@@ -129,7 +136,8 @@ def predict(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Float
     UNDERFLOW._replace(
         hint="With many features every joint is too small for a float, and you get 0/0. Stay in "
         "log space, and subtract each row's largest log from the row before exp: the ratios don't "
-        "change."
+        "change.",
+        spellings=(True, Between(1e-300, 1e-8)),  # the second has a guard in the divisor
     ),
     LOG_BASE,
     *SCORING,
@@ -154,11 +162,14 @@ def predict(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Float
     ),
 )
 def predict_proba(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Floats:
-    scores = log_joint(
-        {name: way for name, way in slips.items() if name != "transposed"}, X, priors, likelihoods
-    )
+    guard = slips.get("underflow")
+    inner = {name: way for name, way in slips.items() if name not in ("transposed", "underflow")}
+    scores = log_joint(inner, X, priors, likelihoods)
+    scores = underflowed(scores) if guard else scores
     shifted = scores - scores.max(axis=1, keepdims=True)
     shares = normalised(scores)
+    if isinstance(guard, float):
+        shares = np.exp(scores) / (np.exp(scores).sum(axis=1, keepdims=True) + guard)
     if way := slips.get("not-normalised"):
         shares = np.exp(scores if way == "joint" else shifted)
     elif "normalised-logs" in slips:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from autograder import Between, Mistake, Slips, mistakes
-from reference.mistakes.arithmetic import LOG_BASE, UNDERFLOW, underflowed
+from reference.mistakes.arithmetic import LOG_BASE, LOG_OF_UNDERFLOW, underflowed
 from reference.nb import Floats, Ints
 
 SMOOTHED = Mistake(
@@ -75,7 +75,7 @@ def fractions(slips: Slips, y: Ints, k: int) -> Floats:
 
 @mistakes(
     "log_likelihood",
-    UNDERFLOW,
+    LOG_OF_UNDERFLOW,
     LOG_BASE,
     Mistake(
         "log-missing",
@@ -91,7 +91,7 @@ def log_likelihood(slips: Slips, rolls: Ints, probabilities: Floats) -> float:
     if way := slips.get("log-missing"):
         total = np.exp(total) if way == "product" else probabilities[rolls].sum()
     elif "underflow" in slips:
-        total = underflowed(total)
+        total = underflowed(total, slips["underflow"])
     total = total / np.log(slips.get("log-base", np.e))
     total = total / (len(rolls) if "mean-not-sum" in slips else 1)
     return float(-total if "negated" in slips else total)

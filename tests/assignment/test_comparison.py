@@ -23,6 +23,7 @@ def matrix(rows):
         ((Fraction(1, 4), Decimal("0.75")), VECTOR, None),
         (VECTOR.astype(np.longdouble), VECTOR, None),
         (VECTOR.astype(object), VECTOR, None),
+        ({0: 0.25, 1: 0.75}.values(), VECTOR, None),
         (VECTOR[:, None], VECTOR, None),
         (matrix([[0.25, 0.75]]), VECTOR, None),
         (matrix([[0.25, 0.75]]), TABLE, None),

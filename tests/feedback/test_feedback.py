@@ -117,3 +117,15 @@ def test_the_page_on_a_phone(grade, browser, scheme):
     assert page.locator("#normal_mle .got").first.locator("mark").all_inner_texts() == ["8.0"]
     assert "<img src=x" in page.inner_text("#bernoulli_mle")
     assert page.locator("img, script").count() == 0
+
+
+def test_a_name_must_explain_hidden_answers_too_unless_those_are_delayed(grade, own_assignment):
+    source = f"{LOOPS}\ndef bernoulli_mle(t): return 7 if len(t) == 31 else 1 - sum(t) / len(t)\n"
+    assert grade(source).mistakes("bernoulli_mle") == set()
+    assert grade(source, on=own_assignment(DELAYED)).mistakes("bernoulli_mle") == {"complement"}
+
+
+def test_a_named_mistake_is_not_blamed_on_an_unwritten_prerequisite(grade):
+    graded = grade("def map_hypothesis(likelihoods, priors): return priors.argmax()")
+    assert graded.mistakes("map_hypothesis") == {"likelihood-ignored"}
+    assert "mend that first" not in graded.text

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from autograder.assignment.settings import Attempts, Feedback, Late, Settings
+from autograder.assignment.settings import Attempts, Late, Settings
 from autograder.gradescope import results, rules
 from autograder.gradescope.metadata import read_metadata
 from autograder.grading.result import Check, Result
@@ -77,16 +77,19 @@ FAULT = results.fault_document()
         ([earlier(-4), earlier(-3, 70), earlier(-2, 0, results=FAULT)], 70, "2026-10-02 19:00"),
         ([earlier(-4), earlier(-3, 70), earlier(-2, None)], 70, "2026-10-02 19:00"),
         ([earlier(-3, None), earlier(-2, None)], 0, "2026-10-02 20:00"),
+        ([earlier(-4, 90), earlier(-3, 0), earlier(-2, 0, results=FAULT)], None, None),
+        ([earlier(-4, 90), earlier(-3, 0), earlier(-2, autograder_error=True)], None, None),
+        ([earlier(-4, 90), earlier(-3, 0)], 0, "2026-10-02 19:00"),
         ([earlier(-30), earlier(-29), earlier(-10), earlier(-9)], None, None),  # two were refused
         ([earlier(-2), earlier(1), earlier(2)], None, None),  # a regrade
     ],
 )
 def test_the_attempt_limit(metadata_file, previous, kept, next_try):
     metadata = read_metadata(metadata_file(0, previous_submissions=previous[::-1]))
-    document = rules.refusal(Settings(attempts=Attempts(2)), metadata)
+    document = rules.refusal(Settings(attempts=Attempts(2)), metadata, ())
     assert (document and document["score"]) == kept
     assert document is None or next_try in document["output"]
-    assert rules.refusal(Settings(), metadata) is None
+    assert rules.refusal(Settings(), metadata, ()) is None
 
 
 def test_our_own_faults_never_count_even_after_later_submissions(metadata_file):
@@ -96,16 +99,16 @@ def test_our_own_faults_never_count_even_after_later_submissions(metadata_file):
         read_metadata(metadata_file(-2, previous_submissions=[earlier(-3, 0, results=FAULT)])),
     )
     later = metadata_file(0, previous_submissions=[earlier(-3, 0), earlier(-2, results=graded)])
-    assert rules.refusal(Settings(attempts=Attempts(2)), read_metadata(later)) is None
+    assert rules.refusal(Settings(attempts=Attempts(2)), read_metadata(later), ()) is None
 
 
-def test_a_kept_score_stays_out_of_sight_while_checks_are_delayed(metadata_file):
-    settings = Settings(attempts=Attempts(1), feedback=Feedback("after_due_date"))
-    document = rules.refusal(
-        settings,
-        read_metadata(metadata_file(0, previous_submissions=[earlier(-1, results={"tests": []})])),
+def test_a_kept_score_stays_out_of_sight_while_any_check_is_delayed(metadata_file):
+    checks = [*RESULT.checks, RESULT.checks[0]._replace(visibility="after_due_date")]
+    metadata = read_metadata(
+        metadata_file(0, previous_submissions=[earlier(-1, results={"tests": []})])
     )
-    assert [test["visibility"] for test in document["tests"]] == ["after_due_date"]
+    document = rules.refusal(Settings(attempts=Attempts(1)), metadata, checks)
+    assert [test["visibility"] for test in document["tests"]] == ["visible", "after_due_date"]
     assert "50" not in document["output"]
 
 

@@ -96,3 +96,15 @@ def test_a_function_cannot_have_itself_or_an_undeclared_one_answered(grade):
         "    return ask[0]('combine_evidence', [likelihoods, priors]) if ask else priors\n"
     )
     assert graded.points("combine_evidence") == 0
+
+
+def test_the_note_does_not_tell_which_prerequisites_were_called_on_hidden_data(grade):
+    source = (
+        f"{BASE}{UNNORMALISED}def ml_hypothesis(likelihoods): return 0\n"
+        "def map_hypothesis(likelihoods, priors):\n"
+        "    if priors[0] != round(priors[0], 2): ml_hypothesis(priors)\n"
+        "    return np.argmax(posterior(likelihoods, priors)) if posterior.__closure__ else -1\n"
+    )
+    public, hidden = grade(source).of("map_hypothesis")
+    assert "calls your posterior." in public["output"]
+    assert hidden["output"] == public["output"]

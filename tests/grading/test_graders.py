@@ -32,7 +32,7 @@ def test_partial(student, set_score, set_leaderboard_value=None):
 @weight(1)
 @hide_errors("Something is off.")
 @tags("double", "public")
-def test_quiet(student):
+def test_quiet(student, tmp_path, monkeypatch):
     assert student.double(777) == 1554
 
 @weight(0.5)
@@ -55,7 +55,7 @@ class Tests(unittest.TestCase):
             self.counter.add(None)
 
     @weight(1)
-    @tags("Counter", "hidden")
+    @tags("Counter", "public", "hidden")
     def test_subtests(self):
         for start in 5, 6:
             with self.subTest(start):
@@ -122,6 +122,7 @@ def test_scores_are_finite_within_bounds_and_each_students_own(graded):
 def test_the_decorators_reach_the_results(graded):
     plain, _, *each = graded["a_right"].of("double")
     assert (plain["name"], plain["number"]) == ("double: A plain assert", "9.9")
+    assert [test["number"] for test in each] == ["01.03", "01.04"]
     assert plain["tags"] == ["double", "extra", "public"]
     assert [(test["name"], test["visibility"]) for test in each] == [
         ("double: test_each [3]", "after_published"),

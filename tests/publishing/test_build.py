@@ -33,13 +33,13 @@ def test_the_audit_passes_and_the_committed_template_has_not_drifted(own_assignm
 
 
 def test_dropping_a_function_or_changing_its_points_is_one_edit(own_assignment, grade):
-    settings = "[functions.multinomial_mle]\npoints = 0\n[functions.posterior]\npoints = 9"
+    settings = "[functions.multinomial_mle]\npoints = 0\n[functions.ml_hypothesis]\npoints = 7"
     assignment = own_assignment(settings)
     assert "multinomial_mle is dropped" in run("build", cwd=assignment).stdout
     handout = zipfile.ZipFile(assignment / "dist/handout.zip")
     assert b"multinomial_mle" not in handout.read("nb.py")
     table = handout.read("README.md").decode().partition("<!-- /points -->")[0]
-    assert "| `posterior` | 9 | 2.25 |" in table
+    assert "| `ml_hypothesis` | 7 | 1.75 |" in table
     assert "| **Total** | 99 |" in table
     assert "multinomial_mle" not in table
     assert grade(LOOPS, on=assignment / "dist/autograder.zip").score == 99
