@@ -97,12 +97,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module = importlib.import_module(f"{__package__}.commands.{name.replace('-', '_')}")
         return int(module.main(options))
     except KeyboardInterrupt:
-        print("\nInterrupted.", file=sys.stderr)
+        resume = " Run it again to go on from here." if name == "batch" else ""
+        print(f"\nInterrupted.{resume}", file=sys.stderr)
         return 128 + signal.SIGINT
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except (UserError, GraderFault, OSError) as error:
-        print(f"autograder: {printable(str(error))}", file=sys.stderr)
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}."
+        print(f"autograder: {printable(message)}", file=sys.stderr)
     except Exception:
         import traceback
 

@@ -5,6 +5,8 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
+from .errors import UserError
+
 
 def write_atomically(
     path: Path, content: bytes | str, *, mode: int = 0o666, durable: bool = False
@@ -39,3 +41,12 @@ def digest(folder: Path, leave_out: Collection[str] = ()) -> str:
         total.update(path.relative_to(folder).as_posix().encode())
         total.update(hashlib.sha256(path.read_bytes()).digest())
     return total.hexdigest()
+
+
+def check_writable(folder: Path) -> None:
+    """So that a bad place for the output is refused before the work, not after."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise UserError(
+            f"Can't write to {folder}: {existing} is not a folder that you can write in."
+        )

@@ -53,7 +53,8 @@ def main() -> None:
         row = np.array(nb.featurize([message], list(vocabulary)), dtype=np.int64)
         label = np.ravel(nb.predict(row.copy(), priors.copy(), likelihoods.copy()))[0]
         posteriors = np.ravel(nb.predict_proba(row, priors.copy(), likelihoods.copy()))
-        print(f"{CLASSES[int(label)]}: P(spam) = {float(posteriors[1]):.4f}")
+        name = CLASSES[int(label)] if label in (0, 1) else f"class {label}, which doesn't exist"
+        print(f"{name}: P(spam) = {float(posteriors[1]):.4f}")
 
 
 if __name__ == "__main__":

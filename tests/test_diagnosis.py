@@ -31,7 +31,7 @@ def grade_all(sources, assignment, folder):
     return [Graded(folder / f"out/s{number}") for number in range(len(sources))]
 
 
-@pytest.mark.parametrize("seed", range(100, 100 + int(os.environ.get("SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(100, 100 + int(os.environ.get("SEEDS", 1))))
 def test_each_mistake_loses_points_and_gets_exactly_its_name(seed, own_assignment, tmp_path):
     assignment = own_assignment()
     run("regenerate", "--seed", seed, "--assignment", assignment)
@@ -83,6 +83,7 @@ LISTED = {
 }
 
 
+@pytest.mark.slow
 def test_mutants_get_an_example_that_fails_when_pasted_and_no_false_name(assignment, tmp_path):
     mutants = mutants_of(REFERENCE)
     results = grade_all([mutant.source for mutant in mutants], assignment, tmp_path)

@@ -33,6 +33,7 @@ def verdicts(graded):
 
 
 @pytest.mark.parametrize("seed", range(2, 2 + int(os.environ.get("SEEDS", 1))))
+@pytest.mark.slow
 def test_guards_and_rounding_fare_alike_on_another_seed(grade, own_assignment, seed):
     other = own_assignment()
     run("regenerate", "--seed", seed, "--assignment", other)

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ..authoring import SEARCH, Case
+from ..authoring import SEARCH, Case, top_level_names
 from ..errors import GraderFault, blamed_on
 from ..sandbox import wire
 from .catalogue import Catalogue, Explanation, read_catalogues
 from .comparison import as_numbers, problem_with
 from .folder import Assignment
+from .settings import nearest
 from .store import StoredCase, is_hidden, pack
 
 Rows = Sequence[tuple[str, str]]
@@ -35,6 +36,12 @@ class Generator:
         self.makers: dict[str, dict[str, list[Callable[..., Iterable[Case]]]]] = defaultdict(dict)
         for maker, (function, group) in assignment.marked("cases", "case_groups"):
             self.makers[function].setdefault(group, []).append(maker)
+        for name in top_level_names([*self.makers, *self.catalogues]):
+            if not hasattr(self.solution, name):
+                raise GraderFault(
+                    f"There are cases or mistakes for {name}, which {assignment.filename} doesn't "
+                    f"define.{nearest(name, vars(self.solution))}"
+                )
         self.ungraded: set[tuple[str, str]] = set()
 
     def generate(self) -> dict[str, dict[str, bytes]]:
@@ -122,6 +129,8 @@ class Generator:
                     {"corpus": corpus} if "corpus" in inspect.signature(maker).parameters else {}
                 )
                 for case in maker(rng, **extra):
+                    if not isinstance(case, Case):
+                        raise GraderFault(f"{maker.__name__} must yield each input as Case(...).")
                     cases.append(self._answered(function, case))
                     if case.truth is not None:
                         self.ungraded.add((function, group))

@@ -1,7 +1,7 @@
 """Makes small, mechanical changes to a solution, one at a time."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from copy import copy
 from typing import NamedTuple
 
@@ -44,10 +44,11 @@ class Mutant(NamedTuple):
     source: str
 
 
-def mutants_of(source: str) -> list[Mutant]:
+def mutants_of(source: str, leave_out: Collection[str] = ()) -> list[Mutant]:
     lines = [line.encode() for line in source.split("\n")]  # the parser counts bytes
     found = {}
-    for function in ast.walk(ast.parse(source)):
+    kept = [top for top in ast.parse(source).body if getattr(top, "name", "") not in leave_out]
+    for function in ast.walk(ast.Module(kept, [])):
         body = function.body if isinstance(function, ast.FunctionDef) else []
         for node in (node for statement in body for node in ast.walk(statement)):
             if isinstance(node, ast.expr) and node.end_lineno:

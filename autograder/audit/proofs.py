@@ -23,7 +23,8 @@ from ..publishing.zips import Files
 from ..sandbox.protocol import Outcome
 from ..sandbox.runner import Runner, Submission
 from .leaks import leaks
-from .mutants import mutants_of
+from .mutants import Mutant, mutants_of
+from .wiring import broken_templates, loose_ends
 
 _MOST_MUTANTS = 300
 _MUTANT_SECONDS = 1
@@ -56,9 +57,19 @@ class Audit:
     def handout(self) -> Files:
         return handout_files(self.assignment, self.store, self.reference.checks)
 
+    @cached_property
+    def mutants(self) -> list[Mutant]:
+        settings = self.assignment.settings
+        dropped = [name for name, function in settings.functions.items() if function.points == 0]
+        mutants = mutants_of(decode_source(self.assignment.solution.read_bytes()), dropped)
+        return mutants[:: len(mutants) // _MOST_MUTANTS + 1]
+
     def rows(self, seeds: int | None) -> Iterator[Row]:
         yield self._correct_solutions()
         yield self._template()
+        unused = list(loose_ends(self.assignment, self.store, self.reference.checks))
+        yield Row("Every case and grader is in use", f"{len(self.graded)} groups of cases", unused)
+        yield self._feedback()
         yield self._constants()
         yield from self._mistakes()
         yield self._mutants()
@@ -90,6 +101,16 @@ class Audit:
         return Row(
             "The template earns 0", f"{len(result.checks)} checks", [*failures, *result.notes]
         )
+
+    def _feedback(self) -> Row:
+        """For a right submission, an unwritten one and some wrong ones."""
+        sources = [self.handout[self.assignment.filename]]
+        sources += [
+            mutant.source.encode() for mutant in self.mutants[:: len(self.mutants) // 4 + 1]
+        ]
+        results = [self.reference, *map(self.examiner.grade_source, sources)]
+        failures = list(broken_templates(self.assignment, results))
+        return Row("The feedback can be written", f"{len(results)} submissions", failures)
 
     def _constants(self) -> Row:
         failures = []
@@ -127,7 +148,8 @@ class Audit:
             for name, margin in margins.items()
             if margin < WIDE_MARGIN
         ]
-        least = f", the narrowest by {min(margins.values()):,.0f}× the tolerance" if margins else ""
+        finite = [margin for margin in margins.values() if margin < float("inf")]
+        least = f", the narrowest by {min(finite):,.0f}× the tolerance" if finite else ""
         yield Row("Every listed mistake is caught", f"{len(margins)} mistakes{least}", narrow)
         yield Row(
             "Every listed mistake is told apart", "on public inputs", [*wrong_formulas, *confused]
@@ -147,8 +169,7 @@ class Audit:
 
     def _mutants(self) -> Row:
         """A survivor fails the audit if it is provably wrong. Others are usually just as right."""
-        mutants = mutants_of(decode_source(self.assignment.solution.read_bytes()))
-        mutants = mutants[:: len(mutants) // _MOST_MUTANTS + 1]
+        mutants = self.mutants
         hidden = [(function, group) for function, group in self.graded if is_hidden(group)]
         public = [(function, group) for function in self.functions for group in (PUBLIC, SEARCH)]
         failures, remarks = [], []

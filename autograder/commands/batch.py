@@ -23,7 +23,7 @@ from ..batch.schedule import Task, Workforce, marked
 from ..batch.summary import Summary
 from ..errors import UserError
 from ..feedback.render import Renderer
-from ..files import digest, write_atomically
+from ..files import check_writable, digest, write_atomically
 from ..grading.examiner import read_for
 from ..grading.plugin import Graders
 from ..grading.result import functions_of, tidy
@@ -37,6 +37,7 @@ def main(options: Namespace) -> int:
     gc.freeze()
     gc.enable()
     out = options.out
+    check_writable(out)
     with opened(options.assignment) as assignment:
         entries = _entries(options.batch, out, assignment)
         store = current_store(assignment)
@@ -62,6 +63,8 @@ def main(options: Namespace) -> int:
 
 def _entries(path: Path, out: Path, assignment: Assignment) -> list[Entry]:
     entries = read_class(path, assignment.filename)
+    if {"autograder", "reference"} <= {entry.name for entry in entries}:
+        raise UserError(f"{path} is an assignment, not a class. It goes with --assignment.")
     out = out.resolve()
     if entries[0].place.path.parent.resolve() == out and not entries[0].place.inside:
         raise UserError(f"--out must be another folder than the class's own, {path}.")

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from ..assignment.folder import editable
 from ..errors import UserError
-from ..files import write_atomically
+from ..files import check_writable, write_atomically
 from ..publishing.handout import HANDOUT, update_template
 from ..publishing.zips import gradescope_files, zipped
 from .audit import audited
@@ -16,6 +16,7 @@ def main(options: Namespace) -> int:
     for folder in assignment.template, assignment.reference:
         if out.resolve().is_relative_to(folder):
             raise UserError(f"--out must be outside {folder}, or the answers would be packed in.")
+    check_writable(out)
     handout = audited(assignment, confined=options.confined)
     if not handout:
         print("Nothing was built.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..assignment.folder import Assignment, opened
 from ..authoring import top_level_names
 from ..errors import UserError
+from ..files import check_writable
 from ..grading.startup import examiner_for
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def main(options: Namespace) -> int:
         raise UserError("--jobs and --scheduler go with --batch.")
     if options.submission and not options.submission.exists():
         raise UserError(f"There is no {options.submission}.")
+    check_writable(options.out)
     examiner = score = None
     try:
         with opened(options.assignment) as assignment:

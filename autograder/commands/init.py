@@ -5,13 +5,14 @@ from argparse import Namespace
 from ..assignment.folder import Assignment, editable
 from ..assignment.hidden import regenerate
 from ..errors import UserError
-from ..files import files_in
+from ..files import check_writable, files_in
 
 _IGNORED = "# These hold the answers.\nreference/hidden/\ndist/\n\nresults/\n__pycache__/\n*.bak\n"
 
 
 def main(options: Namespace) -> int:
     source, folder = editable(options.assignment), options.folder
+    check_writable(folder)
     for name in "reference", "student_template":
         if (folder / name).exists():
             raise UserError(f"{folder} already has a {name} folder. Name a new folder.")

@@ -15,13 +15,13 @@ from ..errors import blamed_on
 from ..grading.result import Result
 from ..text import one_line
 
-_TEMPLATES = Path(__file__).with_name("templates")
+TEMPLATES = Path(__file__).with_name("templates")
 _STYLES = {"bold": 1, "dim": 2, "bad": 31, "good": 32, "warn": 33, "code": 36}
 
 
 class Renderer:
     def __init__(self, assignment: Assignment) -> None:
-        folders = [assignment.reference / "templates", _TEMPLATES]
+        folders = [assignment.reference / "templates", TEMPLATES]
         # Two, so that a macro shared with the plain text is escaped too when a page uses it.
         self._text, self._html = (_environment(folders, escape=escape) for escape in (False, True))
 

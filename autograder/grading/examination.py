@@ -14,6 +14,7 @@ from ..assignment.store import Store
 from ..authoring import PUBLIC, SEARCH
 from ..sandbox.channel import Budget
 from ..sandbox.launcher import ForkServer
+from ..sandbox.protocol import FAULTS
 from ..sandbox.runner import Runner, StandIns, Submission
 from .findings import finding_from
 from .marking import mark, passed, raise_own_fault
@@ -22,6 +23,7 @@ from .oracle import Consultation, Oracle
 from .plugin import Grader, Graders, Run
 from .result import Check, Entry, Finding
 from .sitting import Sitting, observe_all
+from .wording import is_unwritten
 
 _SEARCH_SHARE = 0.2  # of a function's time limit: the inputs are tiny
 
@@ -60,6 +62,7 @@ class Examination:
     _budgets: dict[tuple[str, bool], Budget] = field(default_factory=dict)
     _searches: dict[tuple[str, tuple[str, ...]], list[Observation]] = field(default_factory=dict)
     _explained: dict[str, tuple[_Paper, list[Observation]]] = field(default_factory=dict)
+    _waiting_for: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def conduct(self) -> tuple[list[Check], list[Entry]]:
         self._public_runner = Runner(self.hall.server, self.submission)
@@ -89,6 +92,7 @@ class Examination:
             unexplained = not passed(paper.run) and paper.function not in self._explained
             if unexplained and not paper.grader.error_text:
                 self._explained[paper.function] = paper, self._search_for(paper)
+                self._waiting_for[paper.function] = self._unattempted_and_called(paper.function)
 
     def _sit(self, graders: Sequence[Grader], runner: Runner, *, again: bool = False) -> list[Run]:
         settings = self.hall.settings
@@ -135,15 +139,41 @@ class Examination:
         stand_ins = StandIns([case.script for case in examples.values()], consultation.answer)
         return Runner(self.hall.server, self.submission, stand_ins), consultation
 
-    def _right_shapes(self, function: str) -> list[Observation]:
-        """Its public calls that gave the right shape."""
+    def _public_calls(self, function: str) -> list[Observation]:
         return [
             seen
             for paper in self._papers
             if paper.function == function and not paper.grader.check.hidden
             for seen in paper.run.sitting.observations
-            if seen.has_right_shape and len(seen.case.steps) == 1
+            if len(seen.case.steps) == 1
         ]
+
+    def _right_shapes(self, function: str) -> list[Observation]:
+        return [seen for seen in self._public_calls(function) if seen.has_right_shape]
+
+    def _unattempted_and_called(self, function: str) -> tuple[str, ...]:
+        """The first prerequisite that it calls, of those that can't be stood in for."""
+        examples = [
+            calls[0].case.script
+            for name in self.hall.settings.prerequisites(function)
+            if (calls := self._public_calls(name)) and not self._attempted(name)
+            if calls[0].outcome.kind in ("returned", "raised")
+        ]
+        own = self._public_calls(function)
+        if not (examples and own) or own[0].problem in FAULTS or is_unwritten(own[0].outcome):
+            return ()
+        called: list[str] = []
+
+        def refuse(name: str, args: object) -> list[object]:
+            called.append(name)
+            return []
+
+        runner = Runner(self.hall.server, self.submission, StandIns(examples, refuse))
+        budget = runner.budget(self.hall.settings.limits.function_seconds * _SEARCH_SHARE)
+        list(runner.call([own[0].case.script], budget))
+        return tuple(
+            name for name in called[:1] if name in self.hall.settings.prerequisites(function)
+        )
 
     def _attempted(self, function: str) -> bool:
         return bool(self._right_shapes(function))
@@ -194,9 +224,8 @@ class Examination:
         tolerance = self.hall.settings.tolerance(function)
         finding = finding_from(public, others, catalogue.explanations, catalogue.hints, tolerance)
         elusive = lead.grader.check.hidden and bool(public) and not any(s.problem for s in public)
-        unexplained = finding.example and not finding.mistakes
-        prerequisites = self.hall.settings.prerequisites(function) if unexplained else []
-        after = tuple(name for name in prerequisites if not self._attempted(name))
+        if after := self._waiting_for.get(function, ()):  # any name would really be for that one
+            finding = finding._replace(mistakes=())
         return finding._replace(stood_in=lead.stood_in, elusive=elusive, after=after)
 
     def _marked(self, paper: _Paper, findings: Mapping[str, Finding]) -> Check:

@@ -34,6 +34,8 @@ def raise_own_fault(grader: Grader, run: Run) -> None:
     error = run.error
     if isinstance(error, GraderFault | SandboxError):
         raise error
+    if isinstance(error, pytest.FixtureLookupError):
+        raise GraderFault(f"{grader.item.nodeid}: there is no fixture named {error.argname}.")
     if error and not isinstance(error, (Failure, *_VERDICTS)) and run.sitting.last_call is None:
         with blamed_on(f"The grader {grader.item.nodeid}"):
             raise error

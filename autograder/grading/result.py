@@ -45,7 +45,7 @@ class Finding(NamedTuple):
     message: str = ""  # instead of an example, where there is nothing to call
     elusive: bool = False  # it is right on every public input that was tried
     stood_in: tuple[str, ...] = ()  # the prerequisites that were answered correctly meanwhile
-    after: tuple[str, ...] = ()  # prerequisites that could be to blame, and can't be stood in for
+    after: tuple[str, ...] = ()  # a prerequisite that it calls, and that can't be stood in for
     signature: str = ""  # equal for submissions that give the same wrong answers
 
 

@@ -31,6 +31,9 @@ _ADVICE = {
     "one element, or use .any() or .all().",
     r"'numpy.ndarray' object has no attribute": "That argument is a NumPy array, not a list. "
     "list(...) makes a list of it.",
+    r"operand type.* 'list'|can't multiply sequence|'list' object has no|not tuple": "A list is "
+    "used as if it were an array. Does one of your own functions return a list? np.array(...) "
+    "makes an array of it.",
     r"NoneType": "A value is None. A function with no return statement gives None.",
     r"^(NameError|UnboundLocalError)(?!.*was skipped)": "A name is used before it has a value. "
     "Check its spelling, and that the function doesn't rely on a variable from your own trials.",
@@ -61,7 +64,9 @@ def example_of(seen: Observation, tolerance: Tolerance, *, in_full: bool = False
         if not np.isfinite(got).all():
             advice = "nan comes from 0/0 or inf - inf, and an infinity from log(0) or from x/0."
     elif outcome.kind == "returned":
-        sentence, advice = _wrong_form(outcome.value, got, due) if problem else ("", "")
+        sentence, advice = (
+            _wrong_form(outcome.value, case.answer, got, due) if problem else ("", "")
+        )
     else:
         sentence, advice = _no_value(outcome)
 
@@ -95,17 +100,19 @@ def _no_value(outcome: Outcome) -> tuple[str, str]:
     if outcome.kind == "raised":
         error = f"{outcome.error}: {outcome.message}".removesuffix(": ")
         advice = next((text for pattern, text in _ADVICE.items() if re.search(pattern, error)), "")
-        return f"It raised {error}", advice
+        return f"It raised {error}{'.' * (error[-1:] not in '.?!')}", advice
     if outcome.kind == "time":
         return f"It {outcome.message}.", "Look for a loop that never ends, or a wait."
     return f"It {outcome.message}.", ""
 
 
-def _wrong_form(value: Any, got: Numbers | None, due: Numbers | None) -> tuple[str, str]:
+def _wrong_form(
+    value: Any, answer: Any, got: Numbers | None, due: Numbers | None
+) -> tuple[str, str]:
     if value is None:
         return "It returned None.", "Is a return statement missing, or does it only print?"
     if due is None:
-        return "It returned something else.", ""
+        return _wrong_structure(value, answer), ""
     if got is None:
         generator = isinstance(value, Opaque) and re.match("generator|map|zip", value.description)
         advice = (
@@ -115,6 +122,22 @@ def _wrong_form(value: Any, got: Numbers | None, due: Numbers | None) -> tuple[s
     swapped = due.ndim == 2 and got.shape == due.shape[::-1]
     advice = "Its rows and columns are the wrong way round." if swapped else ""
     return f"It returned {_shape(got)}, but {_shape(due)} is expected.", advice
+
+
+def _wrong_structure(value: Any, answer: Any) -> str:
+    """For answers that aren't arrays of numbers."""
+    sequences = isinstance(value, list | tuple) and isinstance(answer, list | tuple)
+    if type(value) is not type(answer) and not sequences:
+        kind = _kind_of(value) if isinstance(value, Opaque) else f"a {type(value).__name__}"
+        return f"It returned {kind}, but a {type(answer).__name__} is expected."
+    if isinstance(answer, dict | set):
+        if missing := set(answer) - set(value):
+            return f"It lacks {min(map(as_text, missing))}."
+        if extra := set(value) - set(answer):
+            return f"It shouldn't have {min(map(as_text, extra))}."
+    if sequences and len(value) != len(answer):
+        return f"Its length is {len(value)}, but {len(answer)} is expected."
+    return "The value is wrong."
 
 
 def _kind_of(value: Any) -> str:

@@ -13,8 +13,9 @@ def stubs_of(source: str, names: Collection[str]) -> str:
     graded = [node for node in module.body if isinstance(node, _Definition) and node.name in names]
     stubs = [_stub(node, lines) for node in graded]
 
-    # Other imports and constants would be hints, so only those that a signature uses are kept.
+    # Other imports and constants would be hints, so only those that the stubs mention are kept.
     needed = {"np", *(name for node in graded for name in _signature_names(node))}
+    needed |= set(re.findall(r"\b[A-Z][A-Z_0-9]{2,}\b", "".join(stubs)))
     preamble: list[ast.stmt] = []
     for node in reversed(module.body):
         if needed & _binds(node):

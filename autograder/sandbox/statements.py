@@ -17,6 +17,7 @@ _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _DEFINITION = re.compile(r"^[ \t]*(?:def|class)\s+(\w+)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"(\w+)\s*=")
 _MAGIC = re.compile(r"(\s*)(%+|!+ *)[\w./].*")
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200d\u202f\u3000\ufeff]")
 _UNFINISHED = re.compile("never closed|unterminated triple-quoted|unexpected EOF")
 _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -135,6 +136,12 @@ def _salvage(lines: list[str]) -> Iterator[ast.stmt | Statement]:
             if magic := _MAGIC.fullmatch(lines[at]):
                 lines[at] = f"{magic[1]}pass"
                 yield Statement(at + 1, "script", (), None, "this is a notebook's command")
+            elif "non-printable" in str(error) and _ODD_SPACE.search(lines[at]):
+                lines[at] = _ODD_SPACE.sub(lambda odd: " " * odd[0].isspace(), lines[at])
+                why = (
+                    f"line {at + 1} has invisible characters, as pasted text can. Retype its spaces"
+                )
+                yield Statement(0, "script", (), None, why)
             elif at > start and _is_stray_definition(error, lines, at):
                 edges = sorted({*edges, at})
             else:

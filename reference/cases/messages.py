@@ -23,6 +23,8 @@ _LABELS = {
     **dict.fromkeys(["ham", "0", "0.0", "not spam", "not_spam", "non-spam", "false", "no"], 0),
     **dict.fromkeys(["spam", "1", "1.0", "true", "yes"], 1),
 }
+# These have a check of their own, and a corpus mustn't decide whether they cost other points too.
+_ODD_LETTERS = re.compile(r"[^\Wa-zA-Z0-9]")
 _FEWEST = 5  # of each class
 _LONGEST = 600  # characters kept of a message, so that plain loops stay quick
 
@@ -54,15 +56,15 @@ def drawn(rng: RandomState, n: int, corpus: Corpus | None) -> Labelled:
     chosen: dict[frozenset[str], tuple[str, int]] = {}
     wanted = [n - n // 3, n // 3]
     for index in rng.permutation(len(corpus)):
-        label, text = _LABELS[corpus[index][0]], corpus[index][1][:_LONGEST]
+        label, text = _LABELS[corpus[index][0]], _ODD_LETTERS.sub(" ", corpus[index][1][:_LONGEST])
         if wanted[label] and (words := frozenset(words_of(text))) and words not in chosen:
             chosen[words] = text, label
             wanted[label] -= 1
     counts = Counter(label for _, label in chosen.values())
     if min(counts[0], counts[1]) < _FEWEST:
         raise UserError(
-            f"A corpus needs at least {_FEWEST} different messages of each class, and this one "
-            f"has {counts[0]} ham and {counts[1]} spam."
+            f"A corpus needs at least {_FEWEST} messages of each class that differ in their words "
+            f"(runs of a-z and 0-9), and this one has {counts[0]} ham and {counts[1]} spam."
         )
     messages = list(chosen.values())
     return [messages[index] for index in rng.permutation(len(messages))]

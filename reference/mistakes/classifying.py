@@ -110,7 +110,10 @@ def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Flo
     UNDERFLOW,
     *SCORING,
     TRUNCATED,
-    TRANSPOSED._replace(spellings=[Between(0, 1)]),  # rows often tie: from the first to the last
+    TRANSPOSED._replace(
+        hint="You pick the best example for each class. It is the best class for each example.",
+        spellings=[Between(0, 1)],  # rows often tie: from the first to the last
+    ),
     ARGMIN,
     Mistake(
         "max-starts-at-zero",

@@ -126,7 +126,7 @@ def test_duplicates_never_straddle_training_and_test_rows(own_assignment, tmp_pa
     rows = [
         f"{label},{text} {n}"
         for n in range(9)
-        for label, text in [("ham", "lunch at"), ("spam", "win cash")]
+        for label, text in [("ham", "café_lunch at"), ("spam", "win cash")]
     ]
     (tmp_path / "corpus.csv").write_text(
         "\n".join([*rows, *(row.upper() + "!" for row in rows)] * 3)

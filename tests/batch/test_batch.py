@@ -76,6 +76,7 @@ def grades(out):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_a_shuffled_batch_gives_each_student_what_they_get_alone(own_assignment, grade, tmp_path):
     assignment = own_assignment(QUICK)
     names = random.Random(0).sample([*SOURCES] * 2, 2 * len(SOURCES))
@@ -135,6 +136,7 @@ def test_grades_open_rightly_in_a_spreadsheet(export):
     assert "\x1b" not in done.stdout + (out / "grades.csv").read_text()
 
 
+@pytest.mark.slow
 def test_the_report_in_a_browser(export, browser):
     page = browser(export[1] / "report.html")
     assert page.locator("#scores rect.fill").count() == 10
@@ -164,6 +166,7 @@ def test_staff_can_inspect_one_student_of_an_export(export, assignment):
     assert "bernoulli_mle: 0 / 3" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_second_run_does_only_what_is_missing_or_changed(own_assignment, tmp_path):
     assignment, out = own_assignment(), tmp_path / "class/out"
     students = write_class(tmp_path / "class", dict.fromkeys("abcd", REFERENCE))
@@ -251,6 +254,7 @@ def test_a_killed_grading_process_costs_nobody(assignment, tmp_path):
     assert [row["score"] for row in grades(tmp_path / "out")] == ["100"] * 24
 
 
+@pytest.mark.slow
 def test_on_a_dask_cluster_with_a_worker_killed_midway(assignment, tmp_path):
     from distributed import LocalCluster
 

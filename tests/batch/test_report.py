@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from autograder.assignment.folder import Assignment
 from autograder.batch.grades import Row
 from autograder.batch.report import report_values
@@ -19,6 +21,7 @@ def row(number):
     return Row(Entry(f"submission_{number}", Place(Path()), (member,)), summary)
 
 
+@pytest.mark.slow
 def test_five_thousand_students(assignment, browser, tmp_path):
     values = report_values([row(number) for number in range(5000)], ["f"], 100)
     assert [count for *_, count in values["bands"]] == [500] * 5 + [491] + [490] * 3 + [539]

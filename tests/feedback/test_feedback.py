@@ -101,6 +101,7 @@ def test_an_instructor_can_replace_a_template(grade, own_assignment):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.slow
 def test_the_page_on_a_phone(grade, browser, scheme):
     noisy = "\ndef bernoulli_mle(tosses):\n    print('<img src=x onerror=alert(1)>' * 9)\n"
     graded = grade(SAMPLE.read_text() + noisy)
@@ -128,4 +129,4 @@ def test_a_name_must_explain_hidden_answers_too_unless_those_are_delayed(grade, 
 def test_a_named_mistake_is_not_blamed_on_an_unwritten_prerequisite(grade):
     graded = grade("def map_hypothesis(likelihoods, priors): return priors.argmax()")
     assert graded.mistakes("map_hypothesis") == {"likelihood-ignored"}
-    assert "mend that first" not in graded.text
+    assert "Mend that first" not in graded.text

@@ -34,7 +34,16 @@ def test_a_prerequisite_that_was_not_attempted_is_not_stood_in_for(grade, body):
     graded = grade(f"{BASE}def log_joint(X, priors, likelihoods): {body}\n")
     assert graded.failing == {"log_joint", "predict", "predict_proba", "classify_messages"}
     assert "Mend first: log_joint" in graded.text
-    assert "If it calls your log_joint, mend that first" in graded.text
+    assert "It calls your log_joint, which doesn't return the right shape" in graded.text
+
+
+def test_a_prerequisite_of_the_wrong_shape_lends_its_name_to_no_other(grade):
+    graded = grade(
+        f"{BASE}def log_joint(*model): return np.transpose(right_log_joint(*model)).tolist()\n"
+    )
+    assert {f: graded.mistakes(f) for f in graded.failing if graded.mistakes(f)} == {
+        "log_joint": {"transposed"}
+    }
 
 
 def test_a_prerequisite_that_is_wrong_only_on_hidden_data_is_stood_in_for(grade):

@@ -15,6 +15,7 @@ def contents(folder):
 @pytest.fixture
 def ridge(tmp_path):
     run("init", tmp_path / "ridge", "--assignment", ROOT / "examples/ridge")
+    run("regenerate", "--seed", 1, cwd=tmp_path / "ridge")
     return tmp_path / "ridge"
 
 
@@ -32,6 +33,7 @@ def test_the_audit_passes_and_the_committed_template_has_not_drifted(own_assignm
     }
 
 
+@pytest.mark.slow
 def test_dropping_a_function_or_changing_its_points_is_one_edit(own_assignment, grade):
     settings = "[functions.multinomial_mle]\npoints = 0\n[functions.ml_hypothesis]\npoints = 7"
     assignment = own_assignment(settings)
@@ -62,6 +64,7 @@ def test_the_second_assignment_gets_diagnosis_and_counterexamples(ridge, grade):
     assert "; model.fit(np.array(" in graded.text
 
 
+@pytest.mark.slow
 def test_other_seeds_are_as_fair(assignment):
     assert "pass  Other seeds are as fair" in run("audit", "--seeds", 2, cwd=assignment).stdout
 
@@ -75,10 +78,14 @@ def test_other_seeds_are_as_fair(assignment):
             "(8, 1, 2),",
             "ridge.py:14: 0 → 1 makes Ridge wrong",
         ),
-        ("cases.py", "Case(float(alpha))", "Case(0.0 + (d > n) * 1e-9)", "miss the mistake"),
+        ("cases.py", "Case(float(alpha))", "Case(0.0 + (d > n) * 1e-9)", "alpha-ignored"),
         ("graders/test_ridge.py", 'check("hidden")', 'check("public")', "no-intercept is missed"),
-        ("assignment.toml", "title", "atol = 0.3\ntitle", "alpha-ignored is"),
+        ("assignment.toml", "title", "atol = 3\ntitle", "FAIL  Every listed mistake is caught"),
         ("ridge.py", "+ self.intercept", "- self.intercept", "fails the worked example 'a line'"),
+        ("cases.py", '"search"', '"serach"', "no grader uses the 'serach' cases"),
+        ("cases.py", '"hidden", "Ridge"', '"hidden", "Rigde"', "nearest valid name is Ridge"),
+        ("graders/test_ridge.py", '"Ridge", "public"', '"Ridge", "pubilc"', "meant to be 'public'"),
+        ("graders/test_ridge.py", "test_interface", "test_examples", "defines test_examples twice"),
         ("mistakes.py", "len(X) if", "0 if", "alpha-times-n is named alpha-ignored"),
         ("mistakes.py", "slips else 1\n", "slips else 1\n    y = y + 1\n", "isn't the reference"),
         ("graders/test_ridge.py", 'check("public")', "pass", "it earns 2 for Ridge"),
@@ -91,6 +98,7 @@ def test_other_seeds_are_as_fair(assignment):
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_audit_fails_a_flawed_assignment(ridge, file, old, new, complaint):
     replace_in(ridge / "reference" / file, old, new)
     assert complaint in run("build", cwd=ridge, status=1).stdout
@@ -99,8 +107,19 @@ def test_the_audit_fails_a_flawed_assignment(ridge, file, old, new, complaint):
 
 @pytest.mark.parametrize("file", ["store", "history.tsv"])
 def test_the_audit_finds_hidden_data_in_the_handout(ridge, file):
+    run("regenerate", "--seed", 2**70, cwd=ridge)
     shutil.copy(ridge / "reference/hidden" / file, ridge / "student_template/extra.txt")
     assert "extra.txt has a value from the hidden data" in run("audit", cwd=ridge, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [("feedback.html", "scroe"), ("feedbak.html", "nothing uses the template")],
+)
+def test_the_audit_tries_the_instructors_templates(ridge, name, complaint):
+    (ridge / "reference/templates").mkdir()
+    (ridge / "reference/templates" / name).write_text("{{ result.to_mend and result.scroe }}")
+    assert complaint in run("audit", cwd=ridge, status=1).stdout
 
 
 def test_init_overwrites_nothing(ridge):
