@@ -78,7 +78,7 @@ def test_other_seeds_are_as_fair(assignment):
             "(8, 1, 2),",
             "ridge.py:14: 0 → 1 makes Ridge wrong",
         ),
-        ("cases.py", "Case(float(alpha))", "Case(0.0 + (d > n) * 1e-9)", "alpha-ignored"),
+        ("cases.py", "0.5), (5, 9, rng.uniform(2, 5))", "0)", "miss the mistake"),
         ("graders/test_ridge.py", 'check("hidden")', 'check("public")', "no-intercept is missed"),
         ("assignment.toml", "title", "atol = 3\ntitle", "FAIL  Every listed mistake is caught"),
         ("ridge.py", "+ self.intercept", "- self.intercept", "fails the worked example 'a line'"),
