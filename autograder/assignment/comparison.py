@@ -15,6 +15,8 @@ _NUMBER_TYPES = {bool, int, float}
 
 def problem_with(got: Any, expected: Any, tolerance: Tolerance) -> Problem | None:
     """Both are values off the wire, so neither has any behaviour of the student's."""
+    if type(got) is type(expected) is int:  # the commonest answer needs no array
+        return None if got == expected else "values"
     due = as_numbers(expected)
     if due is None:
         return _problem_with_structure(got, expected, tolerance)
@@ -28,14 +30,12 @@ def problem_with(got: Any, expected: Any, tolerance: Tolerance) -> Problem | Non
 
 def right_cells(numbers: Numbers, due: Numbers, tolerance: Tolerance) -> NDArray[np.bool_]:
     """Labels and counts must be exact. NaN is never right."""
-    same: NDArray[np.bool_] = numbers == due
-    if due.dtype.kind != "f" or same.all():
-        return same
-    rtol, atol = tolerance
-    with np.errstate(all="ignore"):
-        close: NDArray[np.bool_] = np.abs(numbers - due) <= atol + rtol * np.abs(due)
-    same |= close & np.isfinite(due)
-    return same
+    right: NDArray[np.bool_] = numbers == due
+    if due.dtype.kind == "f":
+        rtol, atol = tolerance
+        with np.errstate(all="ignore"):  # an infinity that is due makes NaN here, so must be equal
+            right |= np.abs(numbers - due) - rtol * np.abs(due) <= atol
+    return right
 
 
 def as_numbers(value: Any, like: Numbers | None = None) -> Numbers | None:

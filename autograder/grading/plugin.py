@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from numbers import Real
 from typing import Any, NamedTuple, get_args
 
@@ -72,12 +73,16 @@ class Graders:
 
     def run(self, graders: Sequence[Grader], seat: Callable[[Grader], Sitting]) -> list[Run]:
         """No fixture outlasts the run, so nothing of one student reaches the next."""
-        runs = []
-        for number, grader in enumerate(graders, 1):
-            self._sitting = seat(grader)
-            following = graders[number].item if number < len(graders) else None
-            error = self._session.run(grader.item, following)
-            runs.append(Run(self._sitting, error, _share(grader, error), _entry(grader)))
+        runs, session = [], self._session
+        with_fixtures = [grader.item for grader in graders if grader.item not in session.bare]
+        following = dict(zip_longest(with_fixtures, with_fixtures[1:]))
+        for grader in graders:
+            sitting = self._sitting = seat(grader)
+            if grader.item in following:
+                error = session.run(grader.item, following[grader.item])
+            else:
+                error = session.call(grader.item, {"check": sitting, "student": sitting.student})
+            runs.append(Run(sitting, error, _share(grader, error), _entry(grader)))
         self._sitting = None
         return runs
 

@@ -6,7 +6,7 @@ version: `_prepareconfig`, `Config._do_configure`, `Config._ensure_unconfigure` 
 """
 
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,6 @@ _UNWANTED = """
 
 class Session:
     def __init__(self, folder: Path, plugin: object, own_fixtures: frozenset[str]) -> None:
-        self._own_fixtures = own_fixtures
         self._errors: list[BaseException] = []
         self._collection_errors: list[str] = []
         arguments = [str(folder), "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}"]
@@ -45,30 +44,39 @@ class Session:
         if self._collection_errors:
             raise GraderFault(f"The graders could not be loaded:\n{self._collection_errors[0]}")
         self.items = [item for item in self._session.items if isinstance(item, pytest.Function)]
+        # Setting up and reporting are most of pytest's time, and these have no use for either.
+        hooked = any(folder.rglob("conftest.py"))
+        self.bare = {
+            item
+            for item in self.items
+            if not (hooked or item.cls or list(item.iter_markers()))
+            and own_fixtures.issuperset(item.fixturenames)
+        }
+
+    def call(self, item: pytest.Function, fixtures: dict[str, object]) -> BaseException | None:
+        """Run a bare item, and return its error."""
+        item.funcargs = fixtures
+        try:
+            item.runtest()
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
+            return error
+        return None
 
     def run(self, item: pytest.Function, following: pytest.Item | None) -> BaseException | None:
-        """Run an item and return its first error. With nothing following, all fixtures end."""
+        """Run any item, and return its first error. With nothing following, all fixtures end."""
         self._errors = []
         hooks = item.ihook
-        item._initrequest()
-        self._attempt(item, "setup", lambda: hooks.pytest_runtest_setup(item=item))
-        if not self._errors:
-            self._attempt(item, "call", lambda: hooks.pytest_runtest_call(item=item))
-        self._attempt(
-            item, "teardown", lambda: hooks.pytest_runtest_teardown(item=item, nextitem=following)
-        )
-        return self._errors[0] if self._errors else None
 
-    def _attempt(self, item: pytest.Function, when: Any, step: Any) -> None:
-        # Reports are most of pytest's time, and a grader with only our fixtures needs none.
-        if item.cls is None and self._own_fixtures.issuperset(item.fixturenames):
-            try:
-                step()
-            except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
-                self._errors.append(error)
-        else:
+        def attempt(when: Any, step: Callable[[], object]) -> None:
             call = pytest.CallInfo.from_call(step, when, reraise=KeyboardInterrupt)
-            item.ihook.pytest_runtest_makereport(item=item, call=call)
+            hooks.pytest_runtest_makereport(item=item, call=call)
+
+        item._initrequest()
+        attempt("setup", lambda: hooks.pytest_runtest_setup(item=item))
+        if not self._errors:
+            attempt("call", lambda: hooks.pytest_runtest_call(item=item))
+        attempt("teardown", lambda: hooks.pytest_runtest_teardown(item=item, nextitem=following))
+        return self._errors[0] if self._errors else None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
