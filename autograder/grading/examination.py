@@ -42,7 +42,7 @@ class Hall:
     habits: dict[object, list[bytes]] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Paper:
     grader: Grader
     run: Run
@@ -86,9 +86,17 @@ class Examination:
         habits.update({paper.grader.item: paper.run.sitting.only_call() for paper in papers})
         self._papers += papers
         failed = [paper for paper in papers if not passed(paper.run)]
-        for function, own in groupby(failed, key=lambda paper: paper.function):
+        prerequisites = self.hall.settings.prerequisites
+        leaning = [p for p in failed if any(map(self._attempted, prerequisites(p.function)))]
+        if leaning:
+            self.hall.oracle.runner()  # so that it starts up while the others are explained
+        self._explain([paper for paper in failed if paper not in leaning])
+        for function, own in groupby(leaning, key=lambda paper: paper.function):
             self._follow_through(function, list(own))
-        for paper in failed:
+        self._explain(leaning)
+
+    def _explain(self, papers: list[_Paper]) -> None:
+        for paper in papers:
             unexplained = not passed(paper.run) and paper.function not in self._explained
             if unexplained and not paper.grader.error_text:
                 self._explained[paper.function] = paper, self._search_for(paper)

@@ -29,7 +29,7 @@ class Oracle:
         self._runner: Runner | None = None
 
     def runner(self) -> Runner:
-        """Started at the first question, so a correct submission never pays for it."""
+        """Started when first wanted, so a correct submission never pays for it."""
         if self._runner is None:
             assignment = self._assignment
             limits = replace(assignment.settings.limits, memory_mb=_MEMORY_MB)
