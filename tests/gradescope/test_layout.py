@@ -6,8 +6,6 @@ import subprocess
 import sys
 import zipfile
 
-import pytest
-
 from tests.support import LOOPS, ROOT, SAMPLE, Graded, read_results
 
 
@@ -17,7 +15,6 @@ def call(*command, **options):
     return done.stdout
 
 
-@pytest.mark.installs
 def test_from_a_wheel_to_full_marks_on_gradescope(tmp_path):
     call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     [wheel] = tmp_path.glob("*.whl")
