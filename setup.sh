@@ -51,6 +51,10 @@ case $OSTYPE in msys* | cygwin*)
     exit 2
 esac
 
+# Two first runs at once take turns.
+exec 9<"$here/setup.sh"
+if command -v flock >/dev/null; then flock 9 || true; fi
+
 # The stamp is written last, so an interrupted set-up starts again.
 stamp=$here$'\n'$(<"$here/requirements.txt")
 if [[ ! -x $venv/bin/python || ! -f $venv/stamp || $(<"$venv/stamp") != "$stamp" ]]; then
