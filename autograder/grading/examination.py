@@ -244,7 +244,11 @@ class Examination:
         if paper.grader.error_text:
             return check
         lead, _ = self._explained[paper.function]
-        return check._replace(finding=findings[paper.function], leads=paper is lead)
+        finding = findings[paper.function]
+        own, shown = check.example, finding.example
+        if own and shown and (own.advice, own.frames) == (shown.advice, shown.frames):
+            check = check._replace(example=own._replace(advice="", frames=()))  # said once already
+        return check._replace(finding=finding, leads=paper is lead)
 
 
 def _round(grader: Grader) -> int:

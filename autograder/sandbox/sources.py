@@ -22,13 +22,16 @@ class Sources:
         return "".join(self.lines[filename][number - 1 : number]).strip()
 
     def own_frames(self, stack: Iterable[tuple[FrameType, int]]) -> tuple[Frame, ...]:
-        """The student's part of a stack, with a recursion's repeats left out."""
+        """The student's part of a stack, with each line once, however it recurs or nests."""
         frames = [
             Frame(code.co_filename, line, code.co_name, self.line(code.co_filename, line))
             for frame, line in stack
             if (code := frame.f_code).co_filename in self.lines and line
         ]
-        return tuple(dict.fromkeys(frames))[-8:]
+        lines: dict[tuple[str, int], Frame] = {}
+        for own in frames:
+            lines.setdefault((own.file, own.line), own)
+        return tuple(lines.values())[-8:]
 
     def stuck_at(self, frame: FrameType | None) -> tuple[Frame, ...]:
         """The loop that is running: unlike the very line, it is the same on every run."""

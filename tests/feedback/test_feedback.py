@@ -42,8 +42,8 @@ def test_an_exception_is_explained_with_only_the_students_frames_and_prints(grad
         "    return helper(likelihoods, priors)\n"
     )
     output = graded.of("posterior")[0]["output"]
-    assert re.findall(r"(\S+), line (\d+)", output)[:2] == [("nb.py", "6"), ("nb.py", "3")]
-    assert "shapes don't fit together" in graded.text
+    assert re.findall(r"(\S+), line (\d+)", output) == [("nb.py", "6"), ("nb.py", "3")]
+    assert graded.text.count("shapes don't fit together") == 1
     assert "so far 2" in output
 
 
