@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ..submission.upload import Refusal, Upload
 from .marker import Marked, Marker
@@ -33,6 +33,9 @@ def _begin(marker: Marker) -> None:
     global _marker
     _marker = marker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
+    # A grader then isn't woken for each of its worker's messages. Only Linux has this policy.
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     threading.Thread(target=_follow_parent, daemon=True).start()
 
 
