@@ -2,7 +2,7 @@
 
 Every private pytest name that the project uses is in this file, and pyproject.toml bounds the
 version: `_prepareconfig`, `Config._do_configure`, `Config._ensure_unconfigure` and
-`Function._initrequest`.
+`Function._fixtureinfo`.
 """
 
 import os
@@ -51,6 +51,7 @@ class Session:
             for item in self.items
             if not (hooked or item.cls or list(item.iter_markers()))
             and own_fixtures.issuperset(item.fixturenames)
+            and not _overrides_a_fixture(item)
         }
 
     def call(self, item: pytest.Function, fixtures: dict[str, object]) -> BaseException | None:
@@ -65,13 +66,13 @@ class Session:
     def run(self, item: pytest.Function, following: pytest.Item | None) -> BaseException | None:
         """Run any item, and return its first error. With nothing following, all fixtures end."""
         self._errors = []
+        item = _fresh_copy(item)
         hooks = item.ihook
 
         def attempt(when: Any, step: Callable[[], object]) -> None:
             call = pytest.CallInfo.from_call(step, when, reraise=KeyboardInterrupt)
             hooks.pytest_runtest_makereport(item=item, call=call)
 
-        item._initrequest()
         attempt("setup", lambda: hooks.pytest_runtest_setup(item=item))
         if not self._errors:
             attempt("call", lambda: hooks.pytest_runtest_call(item=item))
@@ -92,3 +93,20 @@ class Session:
     def close(self) -> None:
         self._config.hook.pytest_sessionfinish(session=self._session, exitstatus=0)
         self._config._ensure_unconfigure()
+
+
+def _overrides_a_fixture(item: pytest.Function) -> bool:
+    return any(len(definitions) > 1 for definitions in item._fixtureinfo.name2fixturedefs.values())
+
+
+def _fresh_copy(item: pytest.Function) -> pytest.Function:
+    """An item is made to run once: it keeps its class's instance, added marks and spare errors."""
+    copy: pytest.Function = type(item).from_parent(
+        item.parent,
+        name=item.name,
+        originalname=item.originalname,
+        callspec=getattr(item, "callspec", None),
+        fixtureinfo=item._fixtureinfo,
+    )
+    copy.own_markers = list(item.own_markers)  # a conftest.py may have added some
+    return copy

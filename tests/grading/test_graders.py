@@ -68,6 +68,7 @@ class Tests(unittest.TestCase):
         set_score(self.student.share() / 2)
         set_leaderboard_value(7)
 '''
+IMPORTS = GRADERS.partition("@")[0]
 SOLUTION = """
 def double(x): return 2 * x
 def share(): return 4
@@ -89,19 +90,22 @@ SUBMISSIONS = {
 }
 
 
-@pytest.fixture(scope="module")
-def graded(tmp_path_factory):
+def grade_in_turn(root, graders, submissions):
     """In one process, one after another, so that anything left over would show."""
-    root = tmp_path_factory.mktemp("decorators")
     for folder in "reference/graders", "class":
         (root / folder).mkdir(parents=True)
-    (root / "reference/graders/test_all.py").write_text(GRADERS)
+    (root / "reference/graders/test_all.py").write_text(graders)
     (root / "reference/work.py").write_text(SOLUTION)
     (root / "reference/assignment.toml").write_text("leaderboard = true")
-    for name, source in SUBMISSIONS.items():
+    for name, source in submissions.items():
         (root / f"class/{name}.py").write_text(source)
     run("grade", "--batch", "class", "--jobs", 1, cwd=root)
-    return {name: Graded(root / "results" / name) for name in SUBMISSIONS}
+    return {name: Graded(root / "results" / name) for name in submissions}
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    return grade_in_turn(tmp_path_factory.mktemp("decorators"), GRADERS, SUBMISSIONS)
 
 
 def test_scores_are_finite_within_bounds_and_each_students_own(graded):
@@ -117,6 +121,71 @@ def test_scores_are_finite_within_bounds_and_each_students_own(graded):
         "i_wrong": 7,
         "j_right": 12,
     }
+
+
+LEAVE_TRACES = {
+    "an attribute of self": """
+class TestPlain:
+    wrong = 0
+    @weight(1)
+    @tags("double")
+    def test_it(self, student):
+        self.wrong += student.double(2) != 4
+        assert not self.wrong
+""",
+    "more errors than pytest has phases to report in": """
+class Tests(unittest.TestCase):
+    @weight(1)
+    @tags("double")
+    def test_it(self):
+        for x in 1, 2, 3:
+            self.addCleanup(self.assertEqual, self.student.double(x), 2 * x)
+""",
+    "a mark added while running": """
+@weight(1)
+@tags("double")
+def test_it(student, request):
+    if student.double(2) != 4:
+        request.applymarker(pytest.mark.skip)
+        pytest.fail("wrong")
+""",
+    "a failed subtest": """
+@weight(1)
+@tags("double")
+def test_it(student, subtests):
+    for x in 2, 0:
+        with subtests.test():
+            assert student.double(x) == 2 * x
+""",
+    "a failed parametrised fixture": """
+@pytest.fixture(params=[2])
+def doubled(request, student):
+    assert student.double(request.param) == 4
+@weight(1)
+@tags("double")
+def test_it(doubled): ...
+""",
+}
+
+
+@pytest.mark.parametrize("trace", LEAVE_TRACES)
+def test_a_failure_leaves_nothing_for_the_next_student(tmp_path, trace):
+    submissions = {"a": SOLUTION.replace("2 * x", "3 * x"), "b": SOLUTION}
+    graded = grade_in_turn(tmp_path, IMPORTS + LEAVE_TRACES[trace], submissions)
+    assert [result.score for result in graded.values()] == [0, 1]
+
+
+def test_a_grader_file_can_override_our_fixtures(tmp_path):
+    graders = """
+@pytest.fixture
+def student(student):
+    return student.Counter(3)
+@weight(1)
+@tags("Counter")
+def test_it(student):
+    assert student.total == 3
+"""
+    assert grade_in_turn(tmp_path, IMPORTS + graders, {"a": SOLUTION})["a"].score == 1
 
 
 def test_the_decorators_reach_the_results(graded):
