@@ -73,6 +73,7 @@ class Audit:
         yield self._constants()
         yield from self._mistakes()
         yield self._mutants()
+        yield self._independence()
         found = list(leaks(self.assignment, self.store, self.handout))
         yield Row("The handout gives nothing away", f"{len(self.handout)} files", found)
         if seeds:
@@ -188,6 +189,16 @@ class Audit:
         return Row(
             "Mutants of the reference are caught", f"{caught} of {len(mutants)}", failures, remarks
         )
+
+    def _independence(self) -> Row:
+        """By now the graders have met many wrong submissions, as they would in a batch."""
+        again = self.examiner.grade_source(self.assignment.solution.read_bytes())
+        failures = [
+            f"{first.function}: {first.title} gave the reference {first.score}, then {later.score}"
+            for first, later in zip(self.reference.checks, again.checks, strict=True)
+            if first.score != later.score
+        ]
+        return Row("No grade depends on an earlier one", "the reference, first and last", failures)
 
     def _first_wrong(self, source: str, groups: list[tuple[str, str]]) -> str | None:
         files = self.assignment.solution_files()

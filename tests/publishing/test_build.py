@@ -89,6 +89,13 @@ def test_other_seeds_are_as_fair(assignment):
         ("mistakes.py", "len(X) if", "0 if", "alpha-times-n is named alpha-ignored"),
         ("mistakes.py", "slips else 1\n", "slips else 1\n    y = y + 1\n", "isn't the reference"),
         ("graders/test_ridge.py", 'check("public")', "pass", "it earns 2 for Ridge"),
+        (
+            "graders/test_ridge.py",
+            '    check("hidden")',
+            '    assert not FAILED\n    FAILED.add(1)\n    check("hidden")\n    FAILED.clear()\n'
+            "FAILED = set()",
+            "FAIL  No grade depends on an earlier one",
+        ),
         ("graders/test_ridge.py", "[1.5]", "[2.5]", "reference/ridge.py fails Ridge"),
         (
             "../student_template/README.md",
