@@ -1,8 +1,11 @@
 """Grades on a Dask cluster. The assignment and the uploads travel with the tasks."""
 
+import logging
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -29,6 +32,7 @@ def cluster_workforce(
     except ImportError:
         raise UserError('--scheduler needs Dask: pip install "dask[distributed]"') from None
     dask: Any = distributed
+    logging.disable(logging.ERROR)  # Dask would bury our one-line errors under its tracebacks
     try:
         client = dask.Client(address, timeout=10)
     except (OSError, ValueError) as error:
@@ -36,17 +40,26 @@ def cluster_workforce(
     with client, client.get_executor(pure=False) as executor:
         # A task, and not scattered data, so that it can be had again if its worker dies.
         bundle = client.submit(bytes, zipped(assignment_files(assignment)), pure=False)
-        version = grader_digest()
+        version, threads = grader_digest(), sum(client.nthreads().values())
+        if not threads:
+            print(f"Waiting for a worker to join the cluster at {address}.", file=sys.stderr)
         try:
             yield Workforce(
                 lambda upload: executor.submit(_mark, bundle, version, confined, upload),
-                max(2, sum(client.nthreads().values())),
+                max(2, threads),
                 dask.KilledWorker,
             )
+        except Exception as error:
+            if isinstance(error, CancelledError) or client.status != "running":
+                raise UserError(
+                    f"The Dask scheduler at {address} has gone. Run it again to go on from here."
+                ) from None
+            raise
         finally:
             executor.shutdown(wait=False)
-            with suppress(OSError):
-                client.run(_release, on_error="ignore")
+            if client.status == "running":
+                with suppress(OSError):
+                    client.run(_release, on_error="ignore")
 
 
 def _mark(bundle: bytes, version: str, confined: bool, upload: Upload | Refusal) -> Marked:

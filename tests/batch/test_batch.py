@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import time
+from subprocess import PIPE
 
 import psutil
 import pytest
@@ -209,7 +210,7 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
-def start_batch(assignment, tmp_path, *options):
+def start_batch(assignment, tmp_path, *options, stderr=None):
     """Returns once a few are finished."""
     students = write_class(tmp_path / "class", {f"s{n}": LOOPS for n in range(24)})
     arguments = [
@@ -221,7 +222,7 @@ def start_batch(assignment, tmp_path, *options):
         "--out",
         tmp_path / "out",
     ]
-    process = psutil.Popen([*COMMAND, *arguments, *options])
+    process = psutil.Popen([*COMMAND, *arguments, *options], stderr=stderr, text=True)
     wait_until(
         lambda: len(list(tmp_path.glob("out/*/results.json"))) > 2 or process.poll() is not None
     )
@@ -254,13 +255,28 @@ def test_a_killed_grading_process_costs_nobody(assignment, tmp_path):
     assert [row["score"] for row in grades(tmp_path / "out")] == ["100"] * 24
 
 
-@pytest.mark.slow
-def test_on_a_dask_cluster_with_a_worker_killed_midway(assignment, tmp_path):
+def local_cluster(folder, **size):
     from distributed import LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
-    with LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster:
+    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(local_directory=str(folder), **where, **size)
+
+
+@pytest.mark.slow
+def test_on_a_dask_cluster_with_a_worker_killed_midway(assignment, tmp_path):
+    with local_cluster(tmp_path, n_workers=2, threads_per_worker=2) as cluster:
         process = start_batch(assignment, tmp_path, "--scheduler", cluster.scheduler_address)
         psutil.Process(next(iter(cluster.workers.values())).pid).kill()
         assert process.wait() == 0
+    assert [row["score"] for row in grades(tmp_path / "out")] == ["100"] * 24
+
+
+@pytest.mark.slow
+def test_a_lost_scheduler_is_named_and_loses_nothing(assignment, tmp_path):
+    with local_cluster(tmp_path, n_workers=1, threads_per_worker=1) as cluster:
+        address = cluster.scheduler_address
+        process = start_batch(assignment, tmp_path, "--scheduler", address, stderr=PIPE)
+    message = f"The Dask scheduler at {address} has gone. Run it again to go on from here."
+    assert process.communicate()[1] == f"autograder: {message}\n"
+    assert "unchanged" in batch(tmp_path / "class", assignment, tmp_path / "out").stdout
     assert [row["score"] for row in grades(tmp_path / "out")] == ["100"] * 24
