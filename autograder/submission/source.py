@@ -26,7 +26,7 @@ def is_notebook(name: str, content: bytes) -> bool:
 
 def python_source(name: str, content: bytes) -> bytes:
     """The code of a file, as bytes that Python can decode."""
-    content = without_utf16(content)
+    content = without_utf16(content).rstrip(b"\0")  # an interrupted save can leave such padding
     if content.removeprefix(codecs.BOM_UTF8).strip() == b"":
         raise Unreadable("empty")
     if is_notebook(name, content):
@@ -37,7 +37,7 @@ def python_source(name: str, content: bytes) -> bytes:
             raise Unreadable("a notebook with no code")
     if content.startswith((b"{\\rtf", b"%PDF", b"PK\3\4")):
         raise Unreadable("a document or archive under another name; save the code as plain text")
-    if b"\0" in content:
+    if b"\0" in content and not _DEFINITION.search(_lines(content)):  # in code, they spoil a line
         raise Unreadable("has NUL bytes, as binary or UTF-16 files do; save it as UTF-8 text")
     return content
 
