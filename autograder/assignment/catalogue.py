@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..authoring import Between, Mistake, Slips
+from ..sandbox import wire
 from .comparison import Tolerance, as_numbers, margin
 from .folder import Assignment
 from .store import StoredCase
@@ -41,7 +42,7 @@ class Explanation:
         ]
         try:
             with np.errstate(all="ignore"):
-                answers = [self._formula(slips, *case.args) for slips in ends]
+                answers = [wire.as_data(self._formula(slips, *case.args)) for slips in ends]
         except (ArithmeticError, LookupError, ValueError):
             return []
         return [answer if (array := as_numbers(answer)) is None else array for answer in answers]
@@ -59,7 +60,7 @@ class Explanation:
 def _at_best(got: Any, answer: Any) -> Any:
     """Where a label is undefined, as in a tie, the student's code may hit on the right one."""
     due = as_numbers(answer)
-    if due is None or due.dtype.kind == "f" or np.shape(got) != due.shape:
+    if due is None or due.dtype.kind == "f" or getattr(got, "shape", None) != due.shape:
         return got
     undefined = np.isnan(got)
     return np.where(undefined, due[undefined][0], got) if undefined.any() else got

@@ -6,6 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ..sandbox.wire import as_float
+
 Tolerance = tuple[float, float]  # rtol, atol
 Problem = Literal["type", "shape", "values"]
 Numbers = NDArray[Any]
@@ -15,7 +17,7 @@ _NUMBER_TYPES = {bool, int, float}
 
 def problem_with(got: Any, expected: Any, tolerance: Tolerance) -> Problem | None:
     """Both are values off the wire, so neither has any behaviour of the student's."""
-    if type(got) is type(expected) is int:  # the commonest answer needs no array
+    if type(expected) is int and type(got) in _NUMBER_TYPES:  # the commonest answer needs no array
         return None if got == expected else "values"
     due = as_numbers(expected)
     if due is None:
@@ -30,7 +32,9 @@ def problem_with(got: Any, expected: Any, tolerance: Tolerance) -> Problem | Non
 
 def right_cells(numbers: Numbers, due: Numbers, tolerance: Tolerance) -> NDArray[np.bool_]:
     """Labels and counts must be exact. NaN is never right."""
-    right: NDArray[np.bool_] = numbers == due
+    # NumPy would round a long integer to meet a float. Python compares them exactly.
+    would_round = numbers.dtype.kind == "f" != due.dtype.kind
+    right: NDArray[np.bool_] = numbers == (due.astype(object) if would_round else due)
     if due.dtype.kind == "f":
         rtol, atol = tolerance
         with np.errstate(all="ignore"):  # an infinity that is due makes NaN here, so must be equal
@@ -39,7 +43,10 @@ def right_cells(numbers: Numbers, due: Numbers, tolerance: Tolerance) -> NDArray
 
 
 def as_numbers(value: Any, like: Numbers | None = None) -> Numbers | None:
-    """The value as an array, if it is a regular one. A column counts as a vector, if one is due."""
+    """The value as an array, if it is a regular one. A column counts as a vector, if one is due.
+
+    No array holds integers past 64 bits exactly, so they make one only to be compared with `like`.
+    """
     if type(value) is np.ndarray:
         numbers = value
     elif not _holds_only_numbers(value):
@@ -49,8 +56,10 @@ def as_numbers(value: Any, like: Numbers | None = None) -> Numbers | None:
             numbers = np.asarray(value)
         except ValueError:  # ragged
             return None
-        if numbers.dtype.kind not in "biuf":
+        if like is None and numbers.dtype.kind in "fO" and _holds_long_integers(value):
             return None
+        if numbers.dtype.kind == "O":
+            numbers = np.vectorize(as_float, otypes=[float])(numbers)
     if like is not None and like.ndim == 1 and numbers.ndim == 2:
         is_row_matrix = isinstance(value, np.matrix) and numbers.shape[0] == 1
         if numbers.shape[1] == 1 or is_row_matrix:
@@ -66,7 +75,15 @@ def _holds_only_numbers(value: Any, depth: int = 8) -> bool:
     return isinstance(value, int | float | np.ndarray | np.number | np.bool_)
 
 
+def _holds_long_integers(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_long_integers, value))
+    return isinstance(value, int) and value.bit_length() >= 64
+
+
 def _problem_with_structure(got: Any, expected: Any, tolerance: Tolerance) -> Problem | None:
+    if isinstance(got, np.ndarray):
+        return problem_with(got.tolist(), expected, tolerance)
     if isinstance(expected, dict) and isinstance(got, dict):
         if got.keys() != expected.keys():
             return "shape"

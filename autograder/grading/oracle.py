@@ -66,7 +66,7 @@ class Consultation:
                 raise ValueError
             pairs = zip(args, self._examples[function][: len(args)], strict=True)
             script = wire.encode([[function, [_like(example, arg) for arg, example in pairs]]])
-        except (KeyError, ValueError):
+        except (KeyError, ValueError, wire.TooLarge):
             self.refusals += 1
             return []
         self.asked[function] = None
@@ -82,7 +82,7 @@ class Consultation:
 def _like(example: Any, arg: Any) -> Any:
     """A student may pass lists to their own function, where the reference expects arrays."""
     due = as_numbers(example) if isinstance(example, np.ndarray | int | float) else None
-    if due is None:
+    if due is None or type(arg) is type(example) is int:
         return arg
     numbers = as_numbers(arg, like=due)
     if numbers is None or numbers.ndim != due.ndim or not np.isfinite(numbers).all():

@@ -128,8 +128,7 @@ def _wrong_structure(value: Any, answer: Any) -> str:
     """For answers that aren't arrays of numbers."""
     sequences = isinstance(value, list | tuple) and isinstance(answer, list | tuple)
     if type(value) is not type(answer) and not sequences:
-        kind = _kind_of(value) if isinstance(value, Opaque) else f"a {type(value).__name__}"
-        return f"It returned {kind}, but a {type(answer).__name__} is expected."
+        return f"It returned {_type_of(value)}, but {_type_of(answer)} is expected."
     if isinstance(answer, dict | set):
         if missing := set(answer) - set(value):
             return f"It lacks {min(map(as_text, missing))}."
@@ -140,14 +139,19 @@ def _wrong_structure(value: Any, answer: Any) -> str:
     return "The value is wrong."
 
 
+def _type_of(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return "an array"
+    name = value.description if isinstance(value, Opaque) else type(value).__name__
+    return f"{'an' if name.lower().startswith(tuple('aeio')) else 'a'} {name}"
+
+
 def _kind_of(value: Any) -> str:
-    if isinstance(value, Opaque):
-        return f"a {value.description}"
     if isinstance(value, list | tuple):
         if all(as_numbers(item) is not None for item in value):
             return "rows of unequal lengths"
         return f"a {type(value).__name__} with things in it that aren't numbers"
-    return "text" if isinstance(value, str) else f"a {type(value).__name__}"
+    return "text" if isinstance(value, str) else _type_of(value)
 
 
 def _shape(numbers: Numbers) -> str:

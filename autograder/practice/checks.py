@@ -98,7 +98,7 @@ class Practice:
             if self._clock.rang:
                 reason = f"ran past its time limit of {seconds:g} s"
                 outcome = Outcome("time", message=reason, frames=outcome.frames)
-            value = wire.decode(wire.encode(outcome.value))
+            value = wire.as_data(outcome.value)
             seen.append(
                 observe(case, outcome._replace(value=value), self._index["tolerances"][function])
             )
@@ -121,12 +121,12 @@ class Practice:
         asked: dict[str, bool] = {}  # and whether it was always answered
 
         def ask(name: str, args: list[Any]) -> Any:
-            sent = wire.decode(wire.encode(args))
+            sent = [wire.as_data(arg) for arg in args]
             for known, arguments, answer in answers:
                 pairs = zip(sent, arguments, strict=False)
                 if known == name and not any(problem_with(*pair, (1e-6, 0)) for pair in pairs):
                     asked.setdefault(name, True)
-                    return wire.decode(wire.encode(answer))
+                    return wire.as_data(answer)
             asked[name] = False
             raise stand_ins.Unanswered(name)
 

@@ -21,12 +21,14 @@ from numpy.typing import NDArray
 LENGTH = struct.Struct("<I")
 MAX_DEPTH = 16
 MAX_KEYS = 10_000  # keys can be chosen to collide, which makes building a dict quadratic
+MAX_DIGITS = 4000  # Python reads and prints integers only a little longer than this
 DTYPES = {
     name: np.dtype(name)
     for name in ("|b1", "|i1", "<i2", "<i4", "<i8", "|u1", "<u2", "<u4", "<u8", "<f4", "<f8")
 }
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
 CALLABLE = "function or class"
+_TOO_LONG = 10**MAX_DIGITS
 _PLAIN = {type(None), bool, float}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -75,6 +77,14 @@ def decode(message: bytes, revive: Callable[[Opaque], object] | None = None) -> 
         _idle_decoders.append(decoder)
 
 
+def as_data(value: object) -> Any:
+    """A copy of the value, as it would arrive."""
+    try:
+        return decode(encode(value))
+    except TooLarge:
+        return Opaque(f"very large {type(value).__name__}")
+
+
 _idle_decoders: list["_Decoder"] = []  # making one costs as much as decoding a usual message
 
 
@@ -113,10 +123,12 @@ class _Encoder:
             return {"bytes": len(value)}
         if isinstance(value, np.bool_):
             return bool(value)
+        if isinstance(value, Integral):
+            return self.integer(int(value))
         if isinstance(value, Real | Decimal):
-            return _number(value)
+            return as_float(value)
         if isinstance(value, Mapping | Set) and len(value) > MAX_KEYS:
-            raise TooLarge
+            raise TooLarge(f"a set or dictionary can have {MAX_KEYS:,} keys at most")
         if isinstance(value, Mapping):
             return {"dict": [self.items(list(part), depth) for part in (value, value.values())]}
         if isinstance(value, set | frozenset):
@@ -137,6 +149,12 @@ class _Encoder:
             for item in values
         ]
 
+    def integer(self, value: int) -> int:
+        if abs(value) >= _TOO_LONG:
+            raise TooLarge(f"an integer can have {MAX_DIGITS:,} digits at most")
+        self.spend(value.bit_length() // 4)
+        return value
+
     def array(self, array: NDArray[Any], depth: int) -> object:
         if type(array) is not np.ndarray:
             if isinstance(array, np.matrix):  # kept apart, because its vectors have two axes
@@ -148,7 +166,7 @@ class _Encoder:
         if array.dtype not in _NAMES:
             if array.dtype.kind not in "iuf":
                 return self.tag(array.tolist(), depth - 1)
-            array = array.astype(np.float64)
+            array = array.astype(f"<{array.dtype.kind}8")
         sent = array
         if array.size > 256 and array.dtype.kind == "i" and 0 <= array.min() <= array.max() < 256:
             sent = array.astype(np.uint8)  # features and labels travel in an eighth of the room
@@ -157,9 +175,7 @@ class _Encoder:
         return {"array": " ".join([_NAMES[array.dtype], _NAMES[sent.dtype], *map(str, sent.shape)])}
 
 
-def _number(value: Any) -> float:
-    if isinstance(value, Integral) and int(value).bit_length() < 64:
-        return int(value)
+def as_float(value: Any) -> float:
     try:
         return float(value)
     except OverflowError:

@@ -94,9 +94,11 @@ def test_data_comes_back_as_it_was_sent(seed):
         (np.True_, True),
         (Fraction(1, 2), 0.5),
         (Decimal("0.5"), 0.5),
-        (-(10**400), -math.inf),
+        (-(10**400), -(10**400)),
+        (np.uint64(2**64 - 1), 2**64 - 1),
+        (Fraction(-(10**400)), -math.inf),
         (range(2), [0, 1]),
-        (np.array([1, 2], ">i4"), np.array([1.0, 2.0])),
+        (np.array([1, 2**62 + 1], ">i8"), np.array([1, 2**62 + 1])),
         (np.array([Fraction(1, 2)]), [0.5]),
         (np.ma.masked_equal([1.0, 2.0], 2), np.array([1, np.nan])),
         (iter([]), wire.Opaque("list_iterator object")),
@@ -109,8 +111,15 @@ def test_other_values_become_plain_data(sent, due):
 
 @pytest.mark.parametrize(
     "value",
-    [["x" * 10**5] * 10**3, [[0.5] * 10**3] * 10**4, range(10**12), np.empty((10**9, 0))],
-    ids=["texts", "rows", "range", "empty"],
+    [
+        ["x" * 10**5] * 10**3,
+        [[0.5] * 10**3] * 10**4,
+        range(10**12),
+        np.empty((10**9, 0)),
+        [10**3999] * 10**4,
+        [10**4000],
+    ],
+    ids=["texts", "rows", "range", "empty", "integers", "digits"],
 )
 def test_encoding_gives_up_before_it_has_made_too_much(value):
     assert peak_bytes(wire.TooLarge, wire.encode, value, 10**5) < 10**6
