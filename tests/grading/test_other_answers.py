@@ -46,7 +46,7 @@ def pairs(rng):
 
 @cases("public hidden search", "choose")
 def subsets(rng):
-    yield from (Case(4, 2), Case(100 + rng.randint(50), 50))
+    yield from (Case(4, 2), Case(101 + rng.randint(50), 50))
 
 @cases("public hidden search", "signs")
 def lists(rng):
@@ -97,6 +97,7 @@ def counting(tmp_path_factory):
     }
     for name, text in files.items():
         (root / "reference" / name).write_text(text)
+    run("regenerate", "--seed", 1, cwd=root)
     run("build", cwd=root)
     return root
 
