@@ -33,7 +33,7 @@ def problem_with(got: Any, expected: Any, tolerance: Tolerance) -> Problem | Non
 def right_cells(numbers: Numbers, due: Numbers, tolerance: Tolerance) -> NDArray[np.bool_]:
     """Labels and counts must be exact. NaN is never right."""
     # NumPy would round a long integer to meet a float. Python compares them exactly.
-    would_round = numbers.dtype.kind == "f" != due.dtype.kind
+    would_round = numbers.dtype.kind == "f" and due.dtype.kind != "f"
     right: NDArray[np.bool_] = numbers == (due.astype(object) if would_round else due)
     if due.dtype.kind == "f":
         rtol, atol = tolerance

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..assignment.comparison import Tolerance, problem_with
 from ..assignment.store import StoredCase
 from ..sandbox.protocol import Outcome
-from ..sandbox.wire import Opaque
+from ..sandbox.wire import very_large
 
 
 class Observation(NamedTuple):
@@ -25,6 +25,5 @@ def observe(case: StoredCase, outcome: Outcome, tolerance: Tolerance, size: int 
     problem = problem_with(outcome.value, case.answer, tolerance)
     # Observations are kept until the end, so a bulky wrong answer mustn't be.
     if problem and size > 2**14 + 64 * getattr(case.answer, "size", 1):
-        too_large = Opaque(f"very large {type(outcome.value).__name__}")
-        return Observation(case, outcome._replace(value=too_large), "type")
+        return Observation(case, outcome._replace(value=very_large(outcome.value)), "type")
     return Observation(case, outcome, problem)

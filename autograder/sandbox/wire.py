@@ -53,6 +53,10 @@ def opaque(value: object) -> Opaque:
     return Opaque(CALLABLE if callable(value) else f"{type(value).__name__} object")
 
 
+def very_large(value: object) -> Opaque:
+    return Opaque(f"very large {type(value).__name__}")
+
+
 def encode(
     value: object, room: float = math.inf, other: Callable[[object], Opaque] = opaque
 ) -> bytes:
@@ -77,15 +81,15 @@ def decode(message: bytes, revive: Callable[[Opaque], object] | None = None) -> 
         _idle_decoders.append(decoder)
 
 
+_idle_decoders: list["_Decoder"] = []  # making one costs as much as decoding a usual message
+
+
 def as_data(value: object) -> Any:
     """A copy of the value, as it would arrive."""
     try:
         return decode(encode(value))
     except TooLarge:
-        return Opaque(f"very large {type(value).__name__}")
-
-
-_idle_decoders: list["_Decoder"] = []  # making one costs as much as decoding a usual message
+        return very_large(value)
 
 
 class _Encoder:

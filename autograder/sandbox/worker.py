@@ -167,10 +167,10 @@ class _Worker:
         try:
             reply = wire.encode([self.serial, "outcome", [*content, printed]], MAX_REPLY, self.keep)
         except Exception as problem:
-            large = isinstance(problem, wire.TooLarge | MemoryError)
-            stand_in = wire.Opaque(
-                f"{'very large' if large else 'unreadable'} {type(value).__name__}"
-            )
+            if isinstance(problem, wire.TooLarge | MemoryError):
+                stand_in = wire.very_large(value)
+            else:
+                stand_in = wire.Opaque(f"unreadable {type(value).__name__}")
             reply = wire.encode([self.serial, "outcome", ["returned", stand_in, printed]])
         self.outgoing.append(framed(reply))
 
