@@ -8,7 +8,7 @@ import pytest
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE / "checks.pyz"))
 
-from autograder.practice.checks import Practice  # noqa: E402
+from autograder.local.checks import Practice  # noqa: E402
 
 practice = Practice(HERE)
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 import numpy as np
 import pytest
 
-from autograder.audit.mutants import mutants_of
+from autograder.build.mutants import mutants_of
 from tests.support import LOOPS, REFERENCE, ROOT, Graded, run
 
 

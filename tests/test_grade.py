@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from autograder.assignment.store import Store
-from autograder.grading.values import as_json
+from autograder.values.show import as_json
 from tests.support import COMMAND, LOOPS, REFERENCE, ROOT, SAMPLE, read_results, replace_in, run
 
 POINTS = {

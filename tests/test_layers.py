@@ -9,8 +9,8 @@ from tests.support import ROOT
 
 # Each part may import only those before it.
 ORDER = """
-    errors text files authoring sandbox submission assignment grading gradescope feedback practice
-    publishing audit batch commands cli __main__
+    errors text files authoring values worker sandbox submission assignment grading feedback local
+    platforms build batch api cli __main__
 """.split()  # noqa: SIM905
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
@@ -31,7 +31,7 @@ def imports(module):
 def test_parts_import_only_earlier_parts():
     for module in MODULES:
         part = module.split(".")[1]
-        allowed = ["sandbox"] if part == "sandbox" else ORDER[: ORDER.index(part) + 1]
+        allowed = ORDER[: ORDER.index(part) + 1]
         assert {name.split(".")[1] for name in imports(module)} <= set(allowed), module
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..authoring import Between, Mistake, Slips
-from ..sandbox import wire
-from .comparison import Tolerance, as_numbers, margin
+from ..values import wire
+from ..values.compare import Tolerance, as_numbers, margin
 from .folder import Assignment
 from .store import StoredCase
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..authoring import SEARCH, Case, top_level_names
 from ..errors import GraderFault, blamed_on
-from ..sandbox import wire
+from ..values import wire
+from ..values.compare import as_numbers, problem_with
 from .catalogue import Catalogue, Explanation, read_catalogues
-from .comparison import as_numbers, problem_with
 from .folder import Assignment
 from .settings import nearest
 from .store import StoredCase, is_hidden, pack

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from ..authoring import PUBLIC, SEARCH
 from ..errors import GraderFault, UserError
-from ..sandbox import wire
-from ..sandbox.protocol import Step
+from ..values import wire
+from ..worker.protocol import Step
 
 FORMAT = 1
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..assignment.folder import Assignment, grader_digest, opened
+from ..build.zips import assignment_files, zipped
 from ..errors import UserError
-from ..publishing.zips import assignment_files, zipped
 from ..submission.upload import Refusal, Upload
 from .marker import Marked, Marker
 from .schedule import Workforce

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..submission.roster import Entry, Member
+from ..platforms.roster import Entry, Member
 from ..text import one_line
 from .summary import Summary
 

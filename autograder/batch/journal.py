@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UserError
-from ..feedback.outputs import PAGE, RESULTS, write_outputs
+from ..platforms.outputs import PAGE, RESULTS, write_outputs
 from .marker import Marked
 from .summary import Summary
 

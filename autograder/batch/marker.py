@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..assignment.folder import Assignment
 from ..errors import GraderFault
-from ..feedback.outputs import results_of
 from ..feedback.render import Renderer
-from ..gradescope import results
-from ..grading.examiner import Examiner
+from ..grading.grader import Examiner
 from ..grading.startup import examiner_for
+from ..platforms.gradescope import results
+from ..platforms.outputs import results_of
 from ..submission.upload import Refusal, Upload
 from ..text import printable
 from .summary import Summary, summary_of

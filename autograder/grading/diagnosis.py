@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..assignment.comparison import Numbers, Tolerance, as_numbers, problem_with
 from ..assignment.store import StoredCase
+from ..values.compare import Numbers, Tolerance, as_numbers, problem_with
 from .observation import Observation
 from .result import Named
 

@@ -14,8 +14,8 @@ from ..assignment.store import Store
 from ..authoring import PUBLIC, SEARCH
 from ..sandbox.channel import Budget
 from ..sandbox.launcher import ForkServer
-from ..sandbox.protocol import FAULTS
 from ..sandbox.runner import Runner, StandIns, Submission
+from ..worker.protocol import FAULTS
 from .findings import finding_from
 from .marking import mark, passed, raise_own_fault
 from .observation import Observation

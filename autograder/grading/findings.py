@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..assignment.comparison import Tolerance
 from ..text import printable
+from ..values.compare import Tolerance
 from .diagnosis import Explanation, diagnose, signature
 from .observation import Observation
 from .result import Finding

@@ -4,11 +4,11 @@ import traceback
 
 import pytest
 
-from ..assignment.comparison import Tolerance
 from ..errors import GraderFault, blamed_on
 from ..sandbox.launcher import SandboxError
-from ..sandbox.protocol import FAULTS
 from ..text import printable, shortened
+from ..values.compare import Tolerance
+from ..worker.protocol import FAULTS
 from .plugin import Grader, Run
 from .result import Check, Example, tidy
 from .sitting import Failure

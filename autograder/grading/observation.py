@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ..assignment.comparison import Tolerance, problem_with
 from ..assignment.store import StoredCase
-from ..sandbox.protocol import Outcome
-from ..sandbox.wire import very_large
+from ..values.compare import Tolerance, problem_with
+from ..values.wire import very_large
+from ..worker.protocol import Outcome
 
 
 class Observation(NamedTuple):

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..assignment.comparison import as_numbers
 from ..assignment.folder import Assignment
-from ..sandbox import wire
 from ..sandbox.channel import Budget
 from ..sandbox.launcher import ForkServer
 from ..sandbox.runner import Runner, Submission
+from ..values import wire
+from ..values.compare import as_numbers
 
 _MEMORY_MB = 96
 _MAX_QUESTIONS = 20_000

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..sandbox.protocol import Frame
+from ..worker.protocol import Frame
 
 
 class Cell(NamedTuple):

@@ -4,14 +4,14 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
-from ..assignment.comparison import Tolerance
 from ..assignment.settings import nearest
 from ..assignment.store import Store, StoredCase, is_hidden
 from ..errors import GraderFault
-from ..sandbox import wire
 from ..sandbox.channel import Budget
-from ..sandbox.protocol import Outcome
 from ..sandbox.runner import Runner
+from ..values import wire
+from ..values.compare import Tolerance
+from ..worker.protocol import Outcome
 from .observation import Observation, observe
 
 

@@ -10,7 +10,7 @@ from ..assignment.folder import Assignment
 from ..sandbox.launcher import ForkServer
 
 if TYPE_CHECKING:
-    from .examiner import Examiner
+    from .grader import Examiner
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def examiner_for(
     ) as server:
         # Only now, so that the server imports NumPy on another core while we import pytest.
         from ..assignment.hidden import current_store
-        from .examiner import Examiner
+        from .grader import Examiner
 
         with closing(Examiner(assignment, current_store(assignment), server, *secrets)) as examiner:
             gc.freeze()

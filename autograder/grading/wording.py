@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..assignment.comparison import Numbers, Tolerance, as_numbers, right_cells
-from ..sandbox.protocol import Frame, Outcome
-from ..sandbox.wire import Opaque
 from ..text import one_line, printable, shortened
+from ..values.compare import Numbers, Tolerance, as_numbers, right_cells
+from ..values.show import as_json, as_text, call_as_code
+from ..values.wire import Opaque
+from ..worker.protocol import Frame, Outcome
 from .observation import Observation
 from .result import Cell, Example
-from .values import as_json, as_text, call_as_code
 
 # A pattern for "ErrorName: its message", and what that usually means.
 _ADVICE = {

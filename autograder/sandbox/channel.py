@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from . import wire
+from ..values import wire
+from ..worker.protocol import MAX_REPLY, Frame, framed
 from .launcher import ForkServer, SandboxError
-from .protocol import MAX_REPLY, Frame, framed
 from .watchdog import Watchdog
 
 _CRASH_REPORT = b"Fatal Python error"

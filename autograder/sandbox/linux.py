@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from . import jail, landlock, pools, seccomp, worker
+from ..worker import serve as worker
+from . import jail, landlock, pools, seccomp
 from .limits import MEGABYTE, Limits, set_limit
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_THP_DISABLE = 1, 36, 41

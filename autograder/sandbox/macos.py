@@ -26,7 +26,12 @@ class MacConfinement:
         self.missing: list[str] = []
         self.scratch = Path(tempfile.mkdtemp("-worker")).resolve()
         package = Path(__file__).parent
-        readable = [*runtime.python_files(), package, *package.parent.glob("*.py")]
+        readable = [
+            *runtime.python_files(),
+            package.with_name("worker"),
+            package.with_name("values"),
+            *package.parent.glob("*.py"),
+        ]
         readable += [Path(sys.executable), *Path(sys.executable).parent.parent.glob("pyvenv.cfg")]
         readable += [Path(sys.base_prefix, part) for part in ("Python", "Resources")]
         profile = _PROFILE.format(readable=_paths(readable), scratch=_paths([self.scratch]))
@@ -34,7 +39,7 @@ class MacConfinement:
 
     def become_worker(self, descriptor: int) -> NoReturn:
         os.set_inheritable(descriptor, True)
-        start = f"import autograder.sandbox.worker as w; w.settle_in(); w.serve({descriptor})"
+        start = f"import autograder.worker.serve as w; w.settle_in(); w.serve({descriptor})"
         command = [*self.prefix, *python_command(start)]
         os.execv(command[0], command)
 

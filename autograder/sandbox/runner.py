@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
+from ..worker.protocol import FAULTS, Frame, Outcome, outcome_from
 from .channel import Budget, Channel, Fault
 from .launcher import ForkServer
 from .limits import MEGABYTE, Limits
-from .protocol import FAULTS, Frame, Outcome, outcome_from
 
 _MAX_STOPS = 8
 _AHEAD_SECONDS, _AHEAD_BYTES = 0.5, MEGABYTE

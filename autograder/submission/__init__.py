@@ -1,0 +1,1 @@
+"""Turns whatever a student handed in into files to grade."""

@@ -4,8 +4,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from autograder.assignment.comparison import margin, problem_with
-from autograder.sandbox import wire
+from autograder.values import wire
+from autograder.values.compare import margin, problem_with
 
 TOLERANCE = 1e-6, 1e-9
 VECTOR, TABLE, LABELS = np.array([0.25, 0.75]), np.array([[0.25, 0.75]]), np.array([0, 1])

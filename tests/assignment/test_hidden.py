@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from autograder.assignment.store import Store, is_hidden
-from autograder.sandbox import wire
+from autograder.values import wire
 from tests.support import LOOPS, ROOT, copy_assignment, replace_in, run, shared_data
 
 
@@ -60,7 +60,7 @@ def test_an_interrupted_run_leaves_the_old_store_whole(own_assignment):
     assignment = own_assignment()
     before = store_of(assignment).to_bytes()
     script = (
-        "import os, signal, sys\nfrom autograder.cli import main\nreplace = os.replace\n"
+        "import os, signal, sys\nfrom autograder.cli.main import main\nreplace = os.replace\n"
         "os.replace = lambda a, b: os.abort() if b.name == 'store' else replace(a, b)\n"
         "main(['regenerate', '--assignment', sys.argv[1]])"
     )

@@ -9,7 +9,7 @@ from autograder.batch.grades import Row
 from autograder.batch.report import report_values
 from autograder.batch.summary import Summary
 from autograder.feedback.render import Renderer
-from autograder.submission.roster import Entry, Member
+from autograder.platforms.roster import Entry, Member
 from autograder.submission.upload import Place
 
 

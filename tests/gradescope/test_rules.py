@@ -6,9 +6,9 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from autograder.assignment.settings import Attempts, Late, Settings
-from autograder.gradescope import results, rules
-from autograder.gradescope.metadata import read_metadata
 from autograder.grading.result import Check, Result
+from autograder.platforms.gradescope import results, rules
+from autograder.platforms.gradescope.metadata import read_metadata
 from tests.support import LOOPS, SAMPLE
 
 DUE = datetime(2026, 10, 1, 23, 0, tzinfo=timezone(timedelta(hours=-7)))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.publishing.stubs import stubs_of
+from autograder.build.stubs import stubs_of
 from tests.support import LOOPS, ROOT, SAMPLE
 
 # With everything but NumPy and pytest made unimportable, and what Windows lacks too.

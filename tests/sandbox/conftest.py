@@ -33,7 +33,7 @@ class Setting:
         start = (
             f"import os, sys; sys.path.insert(0, {str(self.checkout)!r}); "
             "os.write(os.open('upload/grader.pid', os.O_WRONLY), b'%d' % os.getpid()); "
-            "from autograder.cli import run; run()"
+            "from autograder.cli.main import run; run()"
         )
         (folder / "upload/grader.pid").touch()
         (folder / "upload/grader.pid").chmod(0o666)

@@ -10,12 +10,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from autograder.assignment.comparison import margin
 from autograder.assignment.store import StoredCase
 from autograder.grading.observation import observe
 from autograder.grading.wording import example_of
-from autograder.sandbox import wire
-from autograder.sandbox.protocol import Outcome, framed, outcome_from
+from autograder.values import wire
+from autograder.values.compare import margin
+from autograder.worker.protocol import Outcome, framed, outcome_from
 
 TOLERANCE = (1e-6, 1e-9)
 ANSWERS = [1, 0.5, (0.5, 2.0), np.array([0, 1]), np.array([[0.5, 1.0], [0.0, 2.0]])]

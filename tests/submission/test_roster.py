@@ -3,9 +3,9 @@ import tracemalloc
 import pytest
 
 from autograder.errors import UserError
-from autograder.submission import export
-from autograder.submission.layout import METADATA, looks_like_class
-from autograder.submission.roster import Member, read_class
+from autograder.platforms.gradescope import export
+from autograder.platforms.layout import METADATA, looks_like_class
+from autograder.platforms.roster import Member, read_class
 from autograder.submission.upload import Refusal, read_upload
 from tests.submission.samples import FUNCTIONS, GOOD, HANDOUT, OTHER, lay_out, notebook, zipped
 

@@ -1,1 +1,0 @@
-"""Proves an assignment before students meet it."""

@@ -1,0 +1,1 @@
+"""Audits an assignment, and makes its handout and its zips."""

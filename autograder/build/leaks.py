@@ -1,0 +1,66 @@
+"""Looks through the handout for the solution and for hidden values."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..assignment.folder import Assignment
+from ..assignment.store import Store, is_hidden
+from ..grading.copies import code_lines
+from .zips import Files
+
+_DECIMAL = re.compile(rb"\d\.\d{8}")
+_SHORTEST_SECRET = 30  # bytes of text or of code: anything shorter turns up by chance
+
+
+def leaks(assignment: Assignment, store: Store, files: Files) -> Iterator[str]:
+    solution = {line for line in code_lines(assignment.solution.read_bytes()) if len(line) > 20}
+    solution -= code_lines(files[assignment.filename])
+    hidden: set[bytes] = set()
+    public: set[bytes] = set()
+    for function, groups in store.groups.items():
+        for group in groups:
+            traces = {
+                t
+                for case in store.cases(function, group)
+                for t in _traces([case.args, case.answer])
+            }
+            (hidden if is_hidden(group) else public).update(traces)
+    hidden -= public
+    texts = [trace for trace in hidden if len(trace) >= _SHORTEST_SECRET]
+    texts += [str(store.header.seed).encode()] * (abs(store.header.seed) > 10**9)
+    texts += [store.header.checksum.encode()]
+    for name, content in _unpacked(files):
+        if lines := solution & code_lines(content):
+            yield f"{name} has a line of the solution: {min(lines).decode(errors='replace')}"
+        numbers = hidden & set(_DECIMAL.findall(content))
+        if numbers or any(text in content for text in texts):
+            yield f"{name} has a value from the hidden data"
+
+
+def _traces(value: Any) -> Iterator[bytes]:
+    """How a value would look in a file. Round numbers could be anyone's, so they leave none."""
+    if isinstance(value, str):
+        yield value.encode()[:200]
+    elif isinstance(value, float | np.ndarray) and np.asarray(value).dtype.kind == "f":
+        for number in np.ravel(value)[:20].tolist():
+            if 1e-3 < abs(number) < 1e6 and abs(number * 5040 - round(number * 5040)) > 1e-6:
+                yield from _DECIMAL.findall(f"{number!r} {number:.8f}".encode())
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _traces(item)
+
+
+def _unpacked(files: Files) -> Iterator[tuple[str, bytes]]:
+    for name, content in files.items():
+        if content.startswith(b"PK\x03\x04"):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                yield from (
+                    (f"{name}/{member}", archive.read(member)) for member in archive.namelist()
+                )
+        else:
+            yield name, content

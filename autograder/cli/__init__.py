@@ -1,0 +1,1 @@
+"""The command line: arguments and printing only. Each command has a module."""

@@ -1,0 +1,36 @@
+"""`autograder build`"""
+
+import re
+from argparse import Namespace
+
+from ..assignment.folder import editable
+from ..build.handout import HANDOUT, update_template
+from ..build.zips import gradescope_files, zipped
+from ..errors import UserError
+from ..files import check_writable, write_atomically
+from .audit import audited
+
+
+def main(options: Namespace) -> int:
+    assignment, out = editable(options.assignment), options.out
+    for folder in assignment.template, assignment.reference:
+        if out.resolve().is_relative_to(folder):
+            raise UserError(f"--out must be outside {folder}, or the answers would be packed in.")
+    check_writable(out)
+    handout = audited(assignment, confined=options.confined)
+    if not handout:
+        print("Nothing was built.")
+        return 1
+    if not assignment.installed and (changed := update_template(assignment, handout)):
+        print(f"Updated {', '.join(changed)} in {assignment.template}.")
+    for name, function in assignment.settings.functions.items():
+        if function.points == 0 and re.search(
+            rf"\b{re.escape(name)}\b".encode(), handout.get(HANDOUT, b"")
+        ):
+            print(f"{name} is dropped, but the text of {HANDOUT} still mentions it.")
+    out.mkdir(parents=True, exist_ok=True)
+    write_atomically(out / "autograder.zip", zipped(gradescope_files(assignment)), mode=0o600)
+    write_atomically(out / "handout.zip", zipped(handout))
+    print(f"Wrote {out / 'autograder.zip'}, for Gradescope and staff only.")
+    print(f"Wrote {out / 'handout.zip'}, for students.")
+    return 0

@@ -1,0 +1,107 @@
+"""`autograder grade SUBMISSION`"""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..assignment.folder import Assignment, opened
+from ..authoring import top_level_names
+from ..errors import UserError
+from ..files import check_writable
+from ..grading.startup import examiner_for
+
+if TYPE_CHECKING:
+    from ..grading.grader import Examiner
+    from ..platforms.gradescope.metadata import Metadata
+
+
+class _WrongCall(UserError):
+    """No submission was named, so there is nobody to leave a results file for."""
+
+
+def main(options: Namespace) -> int:
+    if options.jobs or options.scheduler:
+        raise UserError("--jobs and --scheduler go with --batch.")
+    if options.submission and not options.submission.exists():
+        raise UserError(f"There is no {options.submission}.")
+    check_writable(options.out)
+    examiner = score = None
+    try:
+        with opened(options.assignment) as assignment:
+            path = options.submission or _sample(assignment)
+            secrets = filter(None, [path, options.out, options.metadata])
+            with examiner_for(assignment, *secrets, confined=options.confined) as examiner:
+                score = _grade(examiner, path, options)
+    except Exception as error:
+        if score is None and not isinstance(error, _WrongCall | BrokenPipeError):
+            _leave_fault_results(examiner, options)
+        raise
+    return int(options.min_score is not None and score < options.min_score)
+
+
+def _sample(assignment: Assignment) -> Path:
+    sample = assignment.reference / "sample" / assignment.filename
+    if not sample.exists():
+        raise _WrongCall("Name a submission to grade: this assignment has no sample.")
+    print("No submission was named, so this is a sample with a few mistakes.\n", file=sys.stderr)
+    return sample
+
+
+def _grade(examiner: "Examiner", path: Path, options: Namespace) -> float:
+    from ..feedback.render import Renderer
+    from ..platforms.gradescope import results, rules
+    from ..platforms.layout import looks_like_class
+    from ..platforms.outputs import PAGE, RESULTS, results_of, write_outputs
+    from ..submission.upload import Place
+
+    assignment, out = examiner.assignment, options.out
+    # On Gradescope, whatever a student uploads is theirs to be graded on.
+    on_gradescope = (
+        assignment.root.name == "source"
+        and path.resolve() == assignment.root.with_name("submission")
+    )
+    if not on_gradescope and looks_like_class(
+        path, assignment.filename, top_level_names(examiner.functions)
+    ):
+        raise _WrongCall(f"{path} holds a whole class. To grade it, use --batch {path}")
+
+    metadata = _metadata(options.metadata)
+    if document := rules.refusal(assignment.settings, metadata, examiner.checks):
+        page, text = None, f"{document['output']}\n"
+    else:
+        result = examiner.grade(examiner.read(Place(path)))
+        result = rules.with_late_penalty(result, assignment.settings.late, metadata)
+        renderer = Renderer(assignment)
+        document, page = results_of(result, renderer), renderer.page(result)
+        text = renderer.terminal(result, sys.stdout)
+    rules.hand_on(document, metadata)
+    write_outputs(out, results.as_text(document), page)
+    print(text)
+    if any(test.get("visibility", "visible") != "visible" for test in document["tests"]):
+        print(f"For staff: the full score, with withheld checks, is in {RESULTS}.", file=sys.stderr)
+    for flag in document["extra_data"].get("flags", ()):
+        print(f"For staff: {flag}", file=sys.stderr)
+    print(f"Wrote {out / RESULTS}{f' and {out / PAGE}' if page else ''}.", file=sys.stderr)
+    return float(document["score"])
+
+
+def _metadata(path: Path | None) -> "Metadata":
+    from ..platforms.gradescope.metadata import Metadata, read_metadata
+
+    try:
+        return read_metadata(path) if path else Metadata()
+    except (OSError, ValueError, RecursionError) as error:
+        print(
+            f"For staff: no course rules apply, as {path} is unreadable: {error}", file=sys.stderr
+        )
+        return Metadata()
+
+
+def _leave_fault_results(examiner: "Examiner | None", options: Namespace) -> None:
+    from ..platforms.gradescope import results, rules
+    from ..platforms.outputs import write_outputs
+
+    document = results.fault_document(examiner.checks if examiner else ())
+    rules.hand_on(document, _metadata(options.metadata))
+    write_outputs(options.out, results.as_text(document), None)

@@ -1,0 +1,124 @@
+"""The command line: arguments in, one call each."""
+
+import argparse
+import gc
+import importlib
+import io
+import math
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from ..errors import GraderFault, UserError
+from ..text import printable
+
+_WINDOWS = (
+    "Windows can't confine submissions. Run the grader under WSL2: "
+    "https://learn.microsoft.com/windows/wsl/install"
+)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("autograder", description="Grade homework, fairly and safely.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *, runs_code: bool = False) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=summary)
+        own.add_argument(
+            "--assignment",
+            type=Path,
+            metavar="DIR",
+            help="an assignment's folder or, to grade with, its autograder.zip "
+            "(default: this folder, or else the bundled assignment)",
+        )
+        if runs_code:
+            unsafe = "run the code unconfined: only for code that you trust"
+            own.add_argument("--no-sandbox", dest="confined", action="store_false", help=unsafe)
+        return own
+
+    add = command("grade", "Grade a submission, or a whole class.", runs_code=True).add_argument
+    add("submission", nargs="?", type=Path, help="a file, a folder or a zip (default: a sample)")
+    add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    add("--metadata", type=Path, metavar="FILE", help="Gradescope's submission_metadata.json")
+    add("--min-score", type=_finite, metavar="N", help="exit with 1 if the score is lower")
+    add("--batch", type=Path, metavar="CLASS", help="a Gradescope export, or a folder of uploads")
+    add("--jobs", type=_positive, metavar="N", help="with --batch (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="with --batch: grade on this Dask cluster")
+
+    summary = "For staff: show a submission's failing hidden cases in full."
+    add = command("inspect", summary, runs_code=True).add_argument
+    add("submission", type=Path, help="a file, a folder or a zip; with --batch, a name or an email")
+    add("functions", nargs="*", metavar="FUNCTION", help="default: all that fail")
+    add("--batch", type=Path, metavar="CLASS", help="the class to find the submission in")
+
+    regenerate = command("regenerate", "Make new hidden data and expected values.")
+    regenerate.add_argument("--seed", type=int, metavar="N", help="default: a fresh secret one")
+    add = regenerate.add_mutually_exclusive_group().add_argument
+    add("--corpus", type=Path, metavar="FILE", help="labelled texts to draw on, from now on")
+    add("--no-corpus", action="store_true", help="go back to generated texts")
+
+    add = command("audit", "Prove that the assignment grades fairly.", runs_code=True).add_argument
+    add("--seeds", type=_positive, metavar="N", help="also try N other seeds")
+
+    add = command("build", "Audit, then write the two zips.", runs_code=True).add_argument
+    add("--out", type=Path, default=Path("dist"), metavar="DIR", help="default: dist")
+
+    add = command("init", "Start a new assignment, as a copy of another.").add_argument
+    add("folder", type=Path, metavar="DIR")
+
+    command("self-test", "Check that the reference earns full marks here.", runs_code=True)
+    return parser
+
+
+def _finite(text: str) -> float:
+    try:
+        if math.isfinite(float(text)):
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, 1 or more")
+    return int(text)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    name = "batch" if options.command == "grade" and options.batch else options.command
+    try:
+        if os.name == "nt":
+            raise UserError(_WINDOWS)
+        module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
+        return int(module.main(options))
+    except KeyboardInterrupt:
+        resume = " Run it again to go on from here." if name == "batch" else ""
+        print(f"\nInterrupted.{resume}", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (UserError, GraderFault, OSError) as error:
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}."
+        print(f"autograder: {printable(message)}", file=sys.stderr)
+    except Exception:
+        import traceback
+
+        print(f"A fault of the grader's:\n{printable(traceback.format_exc())}", file=sys.stderr)
+    return 2
+
+
+def run() -> NoReturn:
+    # Start-up makes little garbage, and shutting down politely takes as long as grading does.
+    gc.disable()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace", write_through=True, line_buffering=True)
+    os._exit(main())

@@ -1,1 +1,0 @@
-"""One module for each command. Each imports only what it needs, and as late as it can."""

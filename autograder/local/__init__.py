@@ -1,0 +1,1 @@
+"""The students' own checks, which run from `checks.pyz` with no sandbox."""

@@ -1,0 +1,1 @@
+"""Gradescope: its results file, its metadata, its export and the course rules."""

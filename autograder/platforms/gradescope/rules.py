@@ -1,0 +1,89 @@
+"""The late penalty and the attempt limit. They go by when work was submitted, never the clock."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from ...assignment.settings import Late, Settings
+from ...grading.result import Check, Result, tidy
+from .metadata import Metadata, Previous
+from .results import Document, kept_document
+
+_DAY = timedelta(days=1)
+
+
+def with_late_penalty(result: Result, late: Late | None, metadata: Metadata) -> Result:
+    if not (late and late.percent_per_day and metadata.created_at and metadata.due):
+        return result
+    lateness = metadata.created_at - metadata.due
+    if lateness.total_seconds() <= late.grace_minutes * 60:
+        return result
+    days = math.ceil(lateness / _DAY)
+    percent = tidy(min(100, days * late.percent_per_day))
+    note = (
+        f"This was due at {_clock(metadata.due)} and is late by {days} day{'s' * (days > 1)}, "
+        f"counting each day begun. That costs {percent}% of the points earned."
+    )
+    return replace(result, percent_off=percent, notes=(note, *result.notes))
+
+
+def refusal(settings: Settings, metadata: Metadata, checks: Sequence[Check]) -> Document | None:
+    """If this submission is over the limit, the results that stand in its place."""
+    now = metadata.created_at
+    if not (settings.attempts and now):
+        return None
+    most = settings.attempts.per_day
+    faults = _faults(metadata)
+    # A regrade also sees the submissions that came later.
+    real = [
+        entry
+        for entry in metadata.previous
+        if entry.time < now and not entry.errored and entry.time.timestamp() not in faults
+    ]
+    counted: list[datetime] = []
+    for entry in real:  # a refusal leaves no mark, so replay them all
+        if len(counted) < most or counted[-most] + _DAY <= entry.time:
+            counted.append(entry.time)
+    if len(counted) < most or counted[-most] + _DAY <= now:
+        return None
+    reason = (
+        f"This submission was not graded: you may submit {most} time{'s' * (most > 1)} in any 24 "
+        "hours. Your previous result stands, and this try doesn't count. You can submit again at "
+        f"{_clock((counted[-most] + _DAY).astimezone(now.tzinfo))}."
+    )
+    return _kept(real, checks, reason)
+
+
+def hand_on(document: Document, metadata: Metadata) -> None:
+    """Only the latest results reach the next run, so each passes on the times of our own faults."""
+    if metadata.previous:
+        document["extra_data"]["faults_at"] = sorted(_faults(metadata))
+
+
+def _faults(metadata: Metadata) -> set[float]:
+    times: set[float] = set()
+    for entry in metadata.previous:
+        extra = entry.results.get("extra_data")
+        extra = extra if isinstance(extra, dict) else {}
+        if extra.get("grader_fault"):
+            times.add(entry.time.timestamp())
+        if isinstance(earlier := extra.get("faults_at"), list):
+            times |= {time for time in earlier if isinstance(time, int | float)}
+        elif entry is metadata.previous[-1] and (entry.errored or extra.get("grader_fault")):
+            # The record went down with that run, and any earlier 0 may have been a fault.
+            times |= {other.time.timestamp() for other in metadata.previous if other.score == 0}
+    return times
+
+
+def _kept(real: list[Previous], checks: Sequence[Check], reason: str) -> Document:
+    latest = next((entry for entry in reversed(real) if entry.score is not None), real[-1])
+    document = kept_document(tidy(latest.score or 0), checks, reason)
+    for key in "tests", "leaderboard":
+        if isinstance(earlier := latest.results.get(key), list) and earlier:
+            document[key] = earlier
+    return document
+
+
+def _clock(time: datetime) -> str:
+    return time.isoformat(" ", "seconds")

@@ -1,0 +1,24 @@
+"""The two files that every graded submission gets."""
+
+from pathlib import Path
+
+from ..feedback.render import Renderer
+from ..files import write_atomically
+from ..grading.result import Result
+from .gradescope import results
+
+RESULTS, PAGE = "results.json", "feedback.html"
+
+
+def results_of(result: Result, renderer: Renderer) -> results.Document:
+    return results.document(result, *renderer.gradescope(result))
+
+
+def write_outputs(folder: Path, results_text: str, page: str | None) -> None:
+    """Without a page, none from an earlier run is left to mislead."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if page is None:
+        (folder / PAGE).unlink(missing_ok=True)
+    else:
+        write_atomically(folder / PAGE, page)
+    write_atomically(folder / RESULTS, results_text)

@@ -1,1 +1,0 @@
-"""What is derived from the reference for others: the stubs, the local checks and the zips."""

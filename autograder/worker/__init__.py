@@ -1,0 +1,1 @@
+"""The untrusted side: the only code that loads, parses or calls a submission."""
