@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class UserError(Exception):
-    """Something that whoever ran the command can mend. The message says what, and how."""
+    """Something that whoever ran the command can fix. The message says what, and how."""
 
 
 class GraderFault(Exception):

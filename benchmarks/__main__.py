@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from autograder.assignment.folder import Assignment
-from autograder.grading.startup import examiner_for
+from autograder.grading.startup import open_grader
 
 from .classes import VECTORISED, with_mistakes, write_class
 from .peers import Peers
@@ -32,9 +32,9 @@ class Bench:
         self._numbers = itertools.count()
         subprocess.run([*COMMAND, "init", folder / "assignment"], check=True, capture_output=True)
         assignment = Assignment(folder / "assignment")
-        with examiner_for(assignment, confined=True) as examiner:
-            checks = examiner.grade_source(VECTORISED.encode()).checks
-            self.peers = Peers(folder / "peers", assignment, examiner.store, checks)
+        with open_grader(assignment, confined=True) as grader:
+            checks = grader.grade_source(VECTORISED.encode()).checks
+            self.peers = Peers(folder / "peers", assignment, grader.store, checks)
 
     def fresh(self) -> Path:
         """So that no run can reuse another's results."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from autograder.assignment.folder import Assignment
 from autograder.assignment.store import Store
 from autograder.batch.local import cores
-from autograder.grading.result import Check
+from autograder.grading.result import CheckResult
 
 _COMMON = """
 import pickle
@@ -39,7 +39,7 @@ with open(sys.argv[1], "w") as file:
 
 class Peers:
     def __init__(
-        self, folder: Path, assignment: Assignment, store: Store, checks: Sequence[Check]
+        self, folder: Path, assignment: Assignment, store: Store, checks: Sequence[CheckResult]
     ) -> None:
         self.folder = folder
         (folder / "otter").mkdir(parents=True)

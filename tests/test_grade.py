@@ -92,7 +92,7 @@ def test_with_no_submission_the_sample_is_graded(assignment, tmp_path):
     done = run("grade", "--assignment", assignment, cwd=tmp_path)
     results = read_results(tmp_path / "results/results.json")
     assert results["score"] == 68
-    assert "Mend first: estimate_likelihoods" in done.stdout
+    assert "Fix first: estimate_likelihoods" in done.stdout
     assert results["extra_data"]["fingerprint"] in done.stdout
 
 

@@ -212,7 +212,7 @@ def _check_labels(rows: list[_Row], label: int, text: int, separator: str) -> No
         if not name:
             raise _Unclear(row.line, "this row has no label.")
         if labels[name] == 1 and (settled or not row.cell(text)):
-            cause = f"no other row has the label {name[:40]!r}. Mend or delete this row."
+            cause = f"no other row has the label {name[:40]!r}. Fix or delete this row."
             raise _Unclear(row.line, cause)
         for line in row.cell(text).split("\n")[1:]:
             cells = _Row(0, line.split(separator))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..assignment.folder import Assignment
 from ..errors import GraderFault
 from ..feedback.render import Renderer
-from ..grading.grader import Examiner
-from ..grading.startup import examiner_for
+from ..grading.grader import Grader
+from ..grading.startup import open_grader
 from ..platforms.gradescope import results
 from ..platforms.outputs import results_of
 from ..submission.upload import Refusal, Upload
@@ -30,18 +30,18 @@ class Marked(NamedTuple):
 class Marker:
     def __init__(self, assignment: Assignment, *secrets: Path, confined: bool) -> None:
         self._start = partial(
-            examiner_for, assignment, *secrets, confined=confined, preload=_POPULAR
+            open_grader, assignment, *secrets, confined=confined, preload=_POPULAR
         )
         self._renderer = Renderer(assignment)
         self._stack = ExitStack()
-        self._examiner: Examiner | None = None
+        self._grader: Grader | None = None
 
     def mark(self, upload: Upload | Refusal) -> Marked:
         """Raises only if grading can't start at all, which no submission could survive."""
-        if self._examiner is None:
-            self._examiner = self._stack.enter_context(self._start())
+        if self._grader is None:
+            self._grader = self._stack.enter_context(self._start())
         try:
-            result = self._examiner.grade(upload)
+            result = self._grader.grade(upload)
             text = results.as_text(results_of(result, self._renderer))
             return Marked(text, self._renderer.page(result), summary_of(result))
         except Exception as error:
@@ -50,7 +50,7 @@ class Marker:
             return fault(str(error) if known else traceback.format_exc())
 
     def close(self) -> None:
-        self._examiner = None
+        self._grader = None
         self._stack.close()
 
 

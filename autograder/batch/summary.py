@@ -19,15 +19,15 @@ class Summary(NamedTuple):
 
 def summary_of(result: Result) -> Summary:
     mistakes, unexplained, flags = [], [], list(result.flags)
-    for function in result.to_mend:
+    for function in result.to_fix:
         if any(check.stopped for check in function.checks):
             flags.append(f"{function.name} crashed or passed a limit.")
-        elif (finding := function.finding) is None or finding.message or finding.after:
+        elif (finding := function.diagnosis) is None or finding.message or finding.after:
             continue
         elif finding.mistakes:
             mistakes += [(function.name, *mistake) for mistake in finding.mistakes]
         elif example := finding.example:
-            texts = example.call, example.due, example.got or example.problem
+            texts = example.call, example.expected, example.got or example.problem
             unexplained.append(
                 (function.name, finding.signature, *(shortened(t, 300) for t in texts))
             )
@@ -36,5 +36,5 @@ def summary_of(result: Result) -> Summary:
     if result.filename and result.score == 0:
         flags.append("It earned nothing.")
     points = {function.name: function.score for function in result.functions}
-    failing = [function.name for function in result.to_mend]
+    failing = [function.name for function in result.to_fix]
     return Summary(result.score, points, failing, mistakes, unexplained, flags)

@@ -13,7 +13,7 @@ from ..assignment.store import StoredCase, is_hidden
 from ..authoring import PUBLIC, SEARCH
 from ..errors import GraderFault
 from ..grading.diagnosis import diagnose
-from ..grading.grader import Examiner
+from ..grading.grader import Grader
 from ..grading.observation import observe
 from ..grading.result import Result
 from ..grading.sitting import observe_all
@@ -38,12 +38,12 @@ class Row(NamedTuple):
 
 
 class Audit:
-    def __init__(self, examiner: Examiner) -> None:
-        self.examiner = examiner
-        self.assignment = examiner.assignment
-        self.store = examiner.store
+    def __init__(self, grader: Grader) -> None:
+        self.grader = grader
+        self.assignment = grader.assignment
+        self.store = grader.store
         self.tolerance = self.assignment.settings.tolerance
-        self.reference = examiner.grade_source(self.assignment.solution.read_bytes())
+        self.reference = grader.grade_source(self.assignment.solution.read_bytes())
         # The groups that some grader really gives points for.
         self.graded = [
             (check.function, group)
@@ -79,25 +79,25 @@ class Audit:
         if seeds:
             yield self._other_seeds(seeds)
 
-    def _solution_failures(self, examiner: Examiner) -> tuple[int, list[str]]:
+    def _solution_failures(self, grader: Grader) -> tuple[int, list[str]]:
         paths = [
             self.assignment.solution,
             *sorted(self.assignment.reference.glob("solutions/*.py")),
         ]
-        results = {path: examiner.grade_source(path.read_bytes()) for path in paths}
+        results = {path: grader.grade_source(path.read_bytes()) for path in paths}
         return len(paths), [
             f"{path.relative_to(self.assignment.root)} fails {_failing(result)}"
             for path, result in results.items()
-            if result.to_mend
+            if result.to_fix
         ]
 
     def _correct_solutions(self) -> Row:
-        count, failures = self._solution_failures(self.examiner)
+        count, failures = self._solution_failures(self.grader)
         evidence = f"{count} solution{'s' * (count > 1)}, {self.reference.max_score} points"
         return Row("Correct solutions earn full marks", evidence, failures)
 
     def _template(self) -> Row:
-        result = self.examiner.grade_source(self.handout[self.assignment.filename])
+        result = self.grader.grade_source(self.handout[self.assignment.filename])
         failures = [f"it earns {f.score} for {f.name}" for f in result.functions if f.score]
         return Row(
             "The template earns 0", f"{len(result.checks)} checks", [*failures, *result.notes]
@@ -109,7 +109,7 @@ class Audit:
         sources += [
             mutant.source.encode() for mutant in self.mutants[:: len(self.mutants) // 4 + 1]
         ]
-        results = [self.reference, *map(self.examiner.grade_source, sources)]
+        results = [self.reference, *map(self.grader.grade_source, sources)]
         failures = list(broken_templates(self.assignment, results))
         return Row("The feedback can be written", f"{len(results)} submissions", failures)
 
@@ -178,7 +178,7 @@ class Audit:
             if self._first_wrong(source, hidden):
                 continue
             where = f"{self.assignment.filename}:{line}: {change}"
-            result = self.examiner.grade_source(source.encode())
+            result = self.grader.grade_source(source.encode())
             if any(check.hidden and not check.passed for check in result.checks):
                 continue
             if function := self._first_wrong(source, public):
@@ -192,7 +192,7 @@ class Audit:
 
     def _independence(self) -> Row:
         """By now the graders have met many wrong submissions, as they would in a batch."""
-        again = self.examiner.grade_source(self.assignment.solution.read_bytes())
+        again = self.grader.grade_source(self.assignment.solution.read_bytes())
         failures = [
             f"{first.function}: {first.title} gave the reference {first.score}, then {later.score}"
             for first, later in zip(self.reference.checks, again.checks, strict=True)
@@ -203,7 +203,7 @@ class Audit:
     def _first_wrong(self, source: str, groups: list[tuple[str, str]]) -> str | None:
         files = self.assignment.solution_files()
         runner = Runner(
-            self.examiner.server, Submission(self.assignment.filename, source.encode(), files)
+            self.grader.server, Submission(self.assignment.filename, source.encode(), files)
         )
         for function, group in groups:
             cases, budget = self.store.cases(function, group), runner.budget(_MUTANT_SECONDS)
@@ -218,7 +218,7 @@ class Audit:
             seed = int.from_bytes(os.urandom(4), "big")
             try:
                 store = generated(self.assignment, seed, self.store.header.corpus)
-                found = self._solution_failures(self.examiner.with_store(store))[1]
+                found = self._solution_failures(self.grader.with_store(store))[1]
             except GraderFault as fault:
                 found = [str(fault)]
             failures += [f"seed {seed}: {failure}" for failure in found]
@@ -226,4 +226,4 @@ class Audit:
 
 
 def _failing(result: Result) -> str:
-    return ", ".join(function.name for function in result.to_mend)
+    return ", ".join(function.name for function in result.to_fix)

@@ -8,7 +8,7 @@ from ..assignment.folder import Assignment
 from ..assignment.store import Store
 from ..authoring import top_level_names
 from ..files import write_atomically
-from ..grading.result import Check, functions_of, tidy
+from ..grading.result import CheckResult, functions_of, tidy
 from .local_checks import ARCHIVE, TEST_FILE, local_checks
 from .stubs import stubs_of
 from .zips import Files, read_tree
@@ -17,7 +17,7 @@ HANDOUT = "README.md"
 _POINTS = re.compile(rb"(<!-- points -->).*?(<!-- /points -->)", re.DOTALL)
 
 
-def handout_files(assignment: Assignment, store: Store, checks: Sequence[Check]) -> Files:
+def handout_files(assignment: Assignment, store: Store, checks: Sequence[CheckResult]) -> Files:
     """`checks` are from grading the reference, so they know which cases they use."""
     files = read_tree(assignment.template) if assignment.template.is_dir() else {}
     names = top_level_names(functions_of(checks))
@@ -33,7 +33,7 @@ def handout_files(assignment: Assignment, store: Store, checks: Sequence[Check])
     return files
 
 
-def _points_table(checks: Sequence[Check]) -> str:
+def _points_table(checks: Sequence[CheckResult]) -> str:
     rows = ["| Function | Points | Of those, public |", "|---|---|---|"]
     for function in [*functions_of(checks), None]:
         own = [check for check in checks if function in (check.function, None)]

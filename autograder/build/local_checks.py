@@ -17,7 +17,7 @@ from ..assignment.catalogue import Catalogue, read_catalogues
 from ..assignment.folder import PACKAGE, Assignment
 from ..assignment.store import Store, StoredCase, pack
 from ..authoring import PUBLIC, SEARCH
-from ..grading.result import Check, functions_of
+from ..grading.result import CheckResult, functions_of
 from ..values import wire
 from .zips import zipped
 
@@ -55,7 +55,7 @@ _MODULES = """
 
 
 def local_checks(
-    assignment: Assignment, store: Store, checks: Sequence[Check], existing: bytes | None
+    assignment: Assignment, store: Store, checks: Sequence[CheckResult], existing: bytes | None
 ) -> bytes:
     """`existing` is kept if it is up to date: the last digits of its data vary by machine."""
     settings = assignment.settings

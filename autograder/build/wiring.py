@@ -13,11 +13,13 @@ from ..authoring import SEARCH
 from ..errors import GraderFault
 from ..feedback.render import TEMPLATES, Renderer
 from ..files import files_in
-from ..grading.result import Check, Result
+from ..grading.result import CheckResult, Result
 from ..platforms.outputs import results_of
 
 
-def loose_ends(assignment: Assignment, store: Store, checks: Sequence[Check]) -> Iterator[str]:
+def loose_ends(
+    assignment: Assignment, store: Store, checks: Sequence[CheckResult]
+) -> Iterator[str]:
     named: set[object] = {SEARCH}
     for path in sorted(assignment.reference.glob("graders/**/*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):

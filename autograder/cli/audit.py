@@ -7,7 +7,7 @@ from ..assignment.hidden import current_store
 from ..build.audit import Audit, Row
 from ..build.zips import Files
 from ..errors import GraderFault
-from ..grading.startup import examiner_for
+from ..grading.startup import open_grader
 from ..text import printable
 
 _FIRST_CLAIM = "The hidden data can be made"
@@ -28,8 +28,8 @@ def audited(assignment: Assignment, *, confined: bool, seeds: int | None = None)
         return None
     print(f"{assignment.settings.title}, on hidden data {store.fingerprint}\n")
     passed = _show(Row(_FIRST_CLAIM, "and the worked examples hold", []))
-    with examiner_for(assignment, confined=confined) as examiner:
-        audit = Audit(examiner)
+    with open_grader(assignment, confined=confined) as grader:
+        audit = Audit(grader)
         for row in audit.rows(seeds):
             passed &= _show(row)
         print(f"\nThe audit {'passed' if passed else 'failed'}.")

@@ -9,10 +9,10 @@ from ..assignment.folder import Assignment, opened
 from ..authoring import top_level_names
 from ..errors import UserError
 from ..files import check_writable
-from ..grading.startup import examiner_for
+from ..grading.startup import open_grader
 
 if TYPE_CHECKING:
-    from ..grading.grader import Examiner
+    from ..grading.grader import Grader
     from ..platforms.gradescope.metadata import Metadata
 
 
@@ -26,16 +26,16 @@ def main(options: Namespace) -> int:
     if options.submission and not options.submission.exists():
         raise UserError(f"There is no {options.submission}.")
     check_writable(options.out)
-    examiner = score = None
+    grader = score = None
     try:
         with opened(options.assignment) as assignment:
             path = options.submission or _sample(assignment)
             secrets = filter(None, [path, options.out, options.metadata])
-            with examiner_for(assignment, *secrets, confined=options.confined) as examiner:
-                score = _grade(examiner, path, options)
+            with open_grader(assignment, *secrets, confined=options.confined) as grader:
+                score = _grade(grader, path, options)
     except Exception as error:
         if score is None and not isinstance(error, _WrongCall | BrokenPipeError):
-            _leave_fault_results(examiner, options)
+            _leave_fault_results(grader, options)
         raise
     return int(options.min_score is not None and score < options.min_score)
 
@@ -48,29 +48,29 @@ def _sample(assignment: Assignment) -> Path:
     return sample
 
 
-def _grade(examiner: "Examiner", path: Path, options: Namespace) -> float:
+def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
     from ..feedback.render import Renderer
     from ..platforms.gradescope import results, rules
     from ..platforms.layout import looks_like_class
     from ..platforms.outputs import PAGE, RESULTS, results_of, write_outputs
-    from ..submission.upload import Place
+    from ..submission.upload import UploadPath
 
-    assignment, out = examiner.assignment, options.out
+    assignment, out = grader.assignment, options.out
     # On Gradescope, whatever a student uploads is theirs to be graded on.
     on_gradescope = (
         assignment.root.name == "source"
         and path.resolve() == assignment.root.with_name("submission")
     )
     if not on_gradescope and looks_like_class(
-        path, assignment.filename, top_level_names(examiner.functions)
+        path, assignment.filename, top_level_names(grader.functions)
     ):
         raise _WrongCall(f"{path} holds a whole class. To grade it, use --batch {path}")
 
     metadata = _metadata(options.metadata)
-    if document := rules.refusal(assignment.settings, metadata, examiner.checks):
+    if document := rules.refusal(assignment.settings, metadata, grader.checks):
         page, text = None, f"{document['output']}\n"
     else:
-        result = examiner.grade(examiner.read(Place(path)))
+        result = grader.grade(grader.read(UploadPath(path)))
         result = rules.with_late_penalty(result, assignment.settings.late, metadata)
         renderer = Renderer(assignment)
         document, page = results_of(result, renderer), renderer.page(result)
@@ -98,10 +98,10 @@ def _metadata(path: Path | None) -> "Metadata":
         return Metadata()
 
 
-def _leave_fault_results(examiner: "Examiner | None", options: Namespace) -> None:
+def _leave_fault_results(grader: "Grader | None", options: Namespace) -> None:
     from ..platforms.gradescope import results, rules
     from ..platforms.outputs import write_outputs
 
-    document = results.fault_document(examiner.checks if examiner else ())
+    document = results.fault_document(grader.checks if grader else ())
     rules.hand_on(document, _metadata(options.metadata))
     write_outputs(options.out, results.as_text(document), None)

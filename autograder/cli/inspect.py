@@ -9,23 +9,23 @@ from ..assignment.folder import opened
 from ..assignment.settings import nearest
 from ..errors import UserError
 from ..feedback.render import Renderer
-from ..grading.startup import examiner_for
+from ..grading.startup import open_grader
 from ..platforms.roster import read_class
-from ..submission.upload import Place
+from ..submission.upload import UploadPath
 
 
 def main(options: Namespace) -> int:
     with (
         opened(options.assignment) as assignment,
-        examiner_for(assignment, confined=options.confined) as examiner,
+        open_grader(assignment, confined=options.confined) as grader,
     ):
-        graded = {check.function for check in examiner.checks}
+        graded = {check.function for check in grader.checks}
         for name in set(options.functions) - graded:
             raise UserError(f"{name} is not graded.{nearest(name, graded)}")
-        place = Place(options.submission)
+        place = UploadPath(options.submission)
         if options.batch:
             place = _in_class(options.batch, str(options.submission), assignment.filename)
-        result = examiner.grade(examiner.read(place), for_staff=True)
+        result = grader.grade(grader.read(place), for_staff=True)
         if options.functions:
             chosen = tuple(check for check in result.checks if check.function in options.functions)
             result = replace(result, checks=chosen)
@@ -34,8 +34,8 @@ def main(options: Namespace) -> int:
     return 0
 
 
-def _in_class(path: Path, who: str, filename: str) -> Place:
-    known: dict[str, dict[str, Place]] = {}
+def _in_class(path: Path, who: str, filename: str) -> UploadPath:
+    known: dict[str, dict[str, UploadPath]] = {}
     for entry in read_class(path, filename):
         for label in (
             entry.name,

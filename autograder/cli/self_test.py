@@ -4,23 +4,23 @@ import sys
 from argparse import Namespace
 
 from ..assignment.folder import opened
-from ..grading.startup import examiner_for
+from ..grading.startup import open_grader
 
 
 def main(options: Namespace) -> int:
     with (
         opened(options.assignment) as assignment,
-        examiner_for(assignment, confined=options.confined) as examiner,
+        open_grader(assignment, confined=options.confined) as grader,
     ):
         from ..feedback.render import Renderer
         from ..platforms.outputs import results_of
 
-        result = examiner.grade_source(assignment.solution.read_bytes())
+        result = grader.grade_source(assignment.solution.read_bytes())
         renderer = Renderer(assignment)
         results_of(result, renderer)
         renderer.page(result)
         account = renderer.terminal(result, sys.stdout, staff=True)
-    if result.to_mend:
+    if result.to_fix:
         print(f"{account}\nSelf-test failed: the reference doesn't earn full marks.")
         return 1
     print(f"Self-test passed: the reference earns {result.score} on data {result.fingerprint}.")

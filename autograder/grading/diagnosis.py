@@ -9,7 +9,7 @@ import numpy as np
 
 from ..assignment.store import StoredCase
 from ..values.compare import Numbers, Tolerance, as_numbers, problem_with
-from .observation import Observation
+from .observation import CaseResult
 from .result import Named
 
 ROUNDED = Named(
@@ -26,7 +26,7 @@ class Explanation(Protocol):
 
 
 def diagnose(
-    observations: Sequence[Observation],
+    observations: Sequence[CaseResult],
     explanations: Sequence[Explanation],
     hints: Mapping[str, str],
     tolerance: Tolerance,
@@ -54,7 +54,7 @@ def diagnose(
 
 
 class _Call:
-    def __init__(self, seen: Observation, tolerance: Tolerance) -> None:
+    def __init__(self, seen: CaseResult, tolerance: Tolerance) -> None:
         self.case = seen.case
         self.value = seen.outcome.value
         self.raised = seen.outcome.kind == "raised"
@@ -124,7 +124,7 @@ def _places(calls: list[_Call]) -> int | None:
     return None
 
 
-def signature(observations: Sequence[Observation]) -> str:
+def signature(observations: Sequence[CaseResult]) -> str:
     """Equal for functions that give the same answers, whatever their style."""
     total = hashlib.sha256()
     for _, outcome, problem in observations:

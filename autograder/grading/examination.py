@@ -18,10 +18,10 @@ from ..sandbox.runner import Runner, StandIns, Submission
 from ..worker.protocol import FAULTS
 from .findings import finding_from
 from .marking import mark, passed, raise_own_fault
-from .observation import Observation
-from .oracle import Consultation, Oracle
-from .plugin import Grader, Graders, Run
-from .result import Check, Entry, Finding
+from .observation import CaseResult
+from .oracle import Consultation, ReferenceRunner
+from .plugin import CheckSpec, Graders, Run
+from .result import CheckResult, Diagnosis, LeaderboardEntry
 from .sitting import Sitting, observe_all
 from .wording import is_unwritten
 
@@ -36,7 +36,7 @@ class Hall:
     store: Store
     graders: Graders
     server: ForkServer
-    oracle: Oracle
+    oracle: ReferenceRunner
     catalogues: Callable[[], Mapping[str, Catalogue]]
     # The one call that a grader made for the last submission, if that was all it did.
     habits: dict[object, list[bytes]] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class Hall:
 
 @dataclass(eq=False)
 class _Paper:
-    grader: Grader
+    grader: CheckSpec
     run: Run
     stood_in: tuple[str, ...] = ()  # the prerequisites that this run leant on
 
@@ -60,11 +60,11 @@ class Examination:
     for_staff: bool = False
     _papers: list[_Paper] = field(default_factory=list)
     _budgets: dict[tuple[str, bool], Budget] = field(default_factory=dict)
-    _searches: dict[tuple[str, tuple[str, ...]], list[Observation]] = field(default_factory=dict)
-    _explained: dict[str, tuple[_Paper, list[Observation]]] = field(default_factory=dict)
+    _searches: dict[tuple[str, tuple[str, ...]], list[CaseResult]] = field(default_factory=dict)
+    _explained: dict[str, tuple[_Paper, list[CaseResult]]] = field(default_factory=dict)
     _waiting_for: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
-    def conduct(self) -> tuple[list[Check], list[Entry]]:
+    def conduct(self) -> tuple[list[CheckResult], list[LeaderboardEntry]]:
         self._public_runner = Runner(self.hall.server, self.submission)
         self._public_runner.start()  # the notes on loading come from a worker that sees no secrets
         try:
@@ -77,7 +77,7 @@ class Examination:
         entries = [paper.run.entry for paper in self._papers if paper.run.entry]
         return [marked[grader.item] for grader in self.hall.graders.all], entries
 
-    def _hold_round(self, graders: list[Grader], *, public: bool) -> None:
+    def _hold_round(self, graders: list[CheckSpec], *, public: bool) -> None:
         runner = self._public_runner if public else Runner(self.hall.server, self.submission)
         habits = self.hall.habits
         if all(habits.get(grader.item) for grader in graders):
@@ -102,10 +102,12 @@ class Examination:
                 self._explained[paper.function] = paper, self._search_for(paper)
                 self._waiting_for[paper.function] = self._unattempted_and_called(paper.function)
 
-    def _sit(self, graders: Sequence[Grader], runner: Runner, *, again: bool = False) -> list[Run]:
+    def _sit(
+        self, graders: Sequence[CheckSpec], runner: Runner, *, again: bool = False
+    ) -> list[Run]:
         settings = self.hall.settings
 
-        def seat(grader: Grader) -> Sitting:
+        def seat(grader: CheckSpec) -> Sitting:
             function = grader.check.function
             if (function, again) not in self._budgets:
                 self._budgets[function, again] = runner.budget(settings.limits.function_seconds)
@@ -147,7 +149,7 @@ class Examination:
         stand_ins = StandIns([case.script for case in examples.values()], consultation.answer)
         return Runner(self.hall.server, self.submission, stand_ins), consultation
 
-    def _public_calls(self, function: str) -> list[Observation]:
+    def _public_calls(self, function: str) -> list[CaseResult]:
         return [
             seen
             for paper in self._papers
@@ -156,7 +158,7 @@ class Examination:
             if len(seen.case.steps) == 1
         ]
 
-    def _right_shapes(self, function: str) -> list[Observation]:
+    def _right_shapes(self, function: str) -> list[CaseResult]:
         return [seen for seen in self._public_calls(function) if seen.has_right_shape]
 
     def _unattempted_and_called(self, function: str) -> tuple[str, ...]:
@@ -186,7 +188,7 @@ class Examination:
     def _attempted(self, function: str) -> bool:
         return bool(self._right_shapes(function))
 
-    def _example(self, function: str) -> Observation:
+    def _example(self, function: str) -> CaseResult:
         """One that passes any optional arguments too."""
         return max(self._right_shapes(function), key=lambda seen: len(seen.case.args))
 
@@ -198,7 +200,7 @@ class Examination:
         unfinished = len(papers) < sum(g.check.function == function for g in self.hall.graders.all)
         return unfinished and any(seen.problem for seen in self._search(function, ()))
 
-    def _search_for(self, paper: _Paper) -> list[Observation]:
+    def _search_for(self, paper: _Paper) -> list[CaseResult]:
         """Public calls, smallest first, on which to show and name what is wrong."""
         own = [] if paper.grader.check.hidden else paper.run.sitting.observations
         timed_out = any(seen.problem == "time" for seen in paper.run.sitting.observations)
@@ -208,7 +210,7 @@ class Examination:
         # The search has less time than a check, so running out of it proves nothing by itself.
         return [seen for seen in found if seen.problem != "time" or timed_out] + own
 
-    def _search(self, function: str, stood_in: tuple[str, ...]) -> list[Observation]:
+    def _search(self, function: str, stood_in: tuple[str, ...]) -> list[CaseResult]:
         if (function, stood_in) not in self._searches:
             store, settings = self.hall.store, self.hall.settings
             cases = store.cases(function, SEARCH) or store.cases(function, PUBLIC)
@@ -219,7 +221,7 @@ class Examination:
             self._searches[function, stood_in] = found
         return self._searches[function, stood_in]
 
-    def _finding(self, function: str) -> Finding:
+    def _finding(self, function: str) -> Diagnosis:
         lead, public = self._explained[function]
         others = [
             seen
@@ -236,7 +238,7 @@ class Examination:
             finding = finding._replace(mistakes=())
         return finding._replace(stood_in=lead.stood_in, elusive=elusive, after=after)
 
-    def _marked(self, paper: _Paper, findings: Mapping[str, Finding]) -> Check:
+    def _marked(self, paper: _Paper, findings: Mapping[str, Diagnosis]) -> CheckResult:
         tolerance = self.hall.settings.tolerance(paper.function)
         check = mark(paper.grader, paper.run, tolerance, for_staff=self.for_staff)
         if check.passed:
@@ -248,8 +250,8 @@ class Examination:
         own, shown = check.example, finding.example
         if own and shown and (own.advice, own.frames) == (shown.advice, shown.frames):
             check = check._replace(example=own._replace(advice="", frames=()))  # said once already
-        return check._replace(finding=finding, leads=paper is lead)
+        return check._replace(diagnosis=finding, leads=paper is lead)
 
 
-def _round(grader: Grader) -> int:
+def _round(grader: CheckSpec) -> int:
     return 2 if grader.check.withheld else int(grader.check.hidden)

@@ -13,19 +13,19 @@ from ..authoring import top_level_names
 from ..sandbox.launcher import ForkServer
 from ..sandbox.limits import MEGABYTE
 from ..sandbox.runner import Submission
-from ..sandbox.self_check import prove_confinement
-from ..submission.upload import Place, Refusal, Upload, read_upload
+from ..sandbox.self_check import check_confinement
+from ..submission.upload import Refusal, Upload, UploadPath, read_upload
 from ..text import one_line, printable, shortened
 from .copies import code_lines, is_copy
 from .examination import Examination, Hall
-from .oracle import Oracle
+from .oracle import ReferenceRunner
 from .plugin import Graders
 from .result import Result, functions_of
 
 _MAX_NOTES = 20
 
 
-class Examiner:
+class Grader:
     def __init__(
         self, assignment: Assignment, store: Store, server: ForkServer, *secrets: Path
     ) -> None:
@@ -34,7 +34,7 @@ class Examiner:
         self.store = store
         self.server = server
         self.graders = Graders(assignment)
-        self._oracle = Oracle(assignment, confined=server.confined)
+        self._oracle = ReferenceRunner(assignment, confined=server.confined)
         catalogues = cache(lambda: read_catalogues(assignment))
         self._hall = Hall(
             assignment.settings, store, self.graders, server, self._oracle, catalogues
@@ -43,9 +43,9 @@ class Examiner:
         self.checks = tuple(grader.check for grader in self.graders.all)
         self.functions = functions_of(self.checks)
         if server.confined:
-            prove_confinement(server, [assignment.solution, assignment.hidden / "store", *secrets])
+            check_confinement(server, [assignment.solution, assignment.hidden / "store", *secrets])
 
-    def read(self, place: Place) -> Upload | Refusal:
+    def read(self, place: UploadPath) -> Upload | Refusal:
         return read_for(self.assignment, self.functions, place)
 
     def grade(self, upload: Upload | Refusal, *, for_staff: bool = False) -> Result:
@@ -87,7 +87,7 @@ class Examiner:
         files = self.assignment.solution_files()
         return self.grade(Upload(self.assignment.filename, source, files, ()))
 
-    def with_store(self, store: Store) -> "Examiner":
+    def with_store(self, store: Store) -> "Grader":
         """The same graders and sandbox, on other data."""
         other = copy(self)
         other.store, other._hall = store, replace(self._hall, store=store, habits={})
@@ -98,7 +98,7 @@ class Examiner:
         self.graders.close()
 
 
-def read_for(assignment: Assignment, functions: list[str], place: Place) -> Upload | Refusal:
+def read_for(assignment: Assignment, functions: list[str], place: UploadPath) -> Upload | Refusal:
     limits = assignment.settings.limits
     most = limits.upload_mb * MEGABYTE
     names = top_level_names(functions)

@@ -1,4 +1,4 @@
-"""Turns a grader's run into a marked Check. What a hidden check may reveal is decided here."""
+"""Turns a grader's run into a marked CheckResult. What a hidden check may reveal is decided here."""
 
 import traceback
 
@@ -9,8 +9,8 @@ from ..sandbox.launcher import SandboxError
 from ..text import printable, shortened
 from ..values.compare import Tolerance
 from ..worker.protocol import FAULTS
-from .plugin import Grader, Run
-from .result import Check, Example, tidy
+from .plugin import CheckSpec, Run
+from .result import CheckResult, Example, tidy
 from .sitting import Failure
 from .wording import example_of
 
@@ -29,7 +29,7 @@ def passed(run: Run) -> bool:
     return run.error is None and run.share == 1
 
 
-def raise_own_fault(grader: Grader, run: Run) -> None:
+def raise_own_fault(grader: CheckSpec, run: Run) -> None:
     """A grader that breaks before the student's code has answered has only itself to blame."""
     error = run.error
     if isinstance(error, GraderFault | SandboxError):
@@ -41,7 +41,7 @@ def raise_own_fault(grader: Grader, run: Run) -> None:
             raise error
 
 
-def mark(grader: Grader, run: Run, tolerance: Tolerance, *, for_staff: bool) -> Check:
+def mark(grader: CheckSpec, run: Run, tolerance: Tolerance, *, for_staff: bool) -> CheckResult:
     score = tidy(grader.check.max_score * run.share)
     check = grader.check._replace(score=score, passed=passed(run), groups=run.sitting.groups)
     if check.passed:
@@ -64,7 +64,7 @@ def _example(run: Run, tolerance: Tolerance, *, in_full: bool) -> Example | None
     if isinstance(run.error, Failure) and run.error.stored:
         return example_of(run.error.seen, tolerance, in_full=in_full)
     if seen := run.sitting.last_call:
-        return example_of(seen, tolerance, in_full=in_full)._replace(due="", data=None)
+        return example_of(seen, tolerance, in_full=in_full)._replace(expected="", data=None)
     return None
 
 

@@ -21,7 +21,7 @@ _MEMORY_MB = 96
 _MAX_QUESTIONS = 20_000
 
 
-class Oracle:
+class ReferenceRunner:
     def __init__(self, assignment: Assignment, *, confined: bool) -> None:
         self._assignment = assignment
         self._confined = confined

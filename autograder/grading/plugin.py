@@ -12,13 +12,13 @@ from ..assignment.folder import Assignment
 from ..assignment.settings import Visibility, check_function_names
 from ..errors import GraderFault
 from .pytest_session import Session
-from .result import Check, Entry, functions_of, tidy
+from .result import CheckResult, LeaderboardEntry, functions_of, tidy
 from .sitting import Remote, Sitting
 
 
-class Grader(NamedTuple):
+class CheckSpec(NamedTuple):
     item: pytest.Function
-    check: Check  # as yet unmarked
+    check: CheckResult  # as yet unmarked
     weight: float  # as declared, before the settings scale it
     error_text: str | None  # shown in place of whatever went wrong
 
@@ -27,7 +27,7 @@ class Run(NamedTuple):
     sitting: Sitting
     error: BaseException | None
     share: float  # of the grader's points
-    entry: Entry | None
+    entry: LeaderboardEntry | None
 
 
 class Graders:
@@ -42,7 +42,7 @@ class Graders:
         check_function_names(assignment.settings_file, assignment.settings, functions)
         if not assignment.settings.leaderboard:
             graders = [g for g in graders if g.weight or not _mark(g.item, "leaderboard_column")]
-        self.all: list[Grader] = []
+        self.all: list[CheckSpec] = []
         for function in functions:
             own = [grader for grader in graders if grader.check.function == function]
             points = assignment.settings.of(function).points
@@ -71,7 +71,7 @@ class Graders:
         if item.cls and self._sitting:  # methods of a unittest.TestCase can't ask for fixtures
             vars(item.instance).update(check=self._sitting, student=self._sitting.student)
 
-    def run(self, graders: Sequence[Grader], seat: Callable[[Grader], Sitting]) -> list[Run]:
+    def run(self, graders: Sequence[CheckSpec], seat: Callable[[CheckSpec], Sitting]) -> list[Run]:
         """No fixture outlasts the run, so nothing of one student reaches the next."""
         runs, session = [], self._session
         with_fixtures = [grader.item for grader in graders if grader.item not in session.bare]
@@ -109,24 +109,24 @@ def _take(item: pytest.Function, name: str) -> float | None:
     return float(values[0]) if isinstance(values[0], Real) else math.nan
 
 
-def _share(grader: Grader, error: BaseException | None) -> float:
+def _share(grader: CheckSpec, error: BaseException | None) -> float:
     score = _take(grader.item, "__score__")
     if score is None or not grader.weight:
         return 0 if error else 1
     return min(max(score / grader.weight, 0), 1) if math.isfinite(score) else 0
 
 
-def _entry(grader: Grader) -> Entry | None:
+def _entry(grader: CheckSpec) -> LeaderboardEntry | None:
     value = _take(grader.item, "__leaderboard_value__")
     if value is None or not math.isfinite(value):
         return None
     item = grader.item
-    return Entry(
+    return LeaderboardEntry(
         _mark(item, "leaderboard_column"), tidy(value), _mark(item, "leaderboard_sort_order")
     )
 
 
-def _read(item: pytest.Function, assignment: Assignment) -> Grader:
+def _read(item: pytest.Function, assignment: Assignment) -> CheckSpec:
     tags = [str(tag) for tag in _mark(item, "tags", ())]
     topics = [tag for tag in tags if tag not in ("public", "hidden")] or ["other"]
     hidden = "public" not in tags or "hidden" in tags
@@ -138,7 +138,7 @@ def _read(item: pytest.Function, assignment: Assignment) -> Grader:
     if visibility not in get_args(Visibility):
         raise GraderFault(f"{item.nodeid}: Gradescope has no visibility named {visibility!r}.")
     title = (item.function.__doc__ or item.originalname).strip().partition("\n")[0].rstrip(".")
-    check = Check(
+    check = CheckResult(
         function=topics[0],
         title=title + item.name.removeprefix(item.originalname).replace("[", " [", 1),
         number=_mark(item, "number", ""),
@@ -147,10 +147,10 @@ def _read(item: pytest.Function, assignment: Assignment) -> Grader:
         visibility=visibility,
         max_score=tidy(weight),
     )
-    return Grader(item, check, weight, _mark(item, "hide_errors"))
+    return CheckSpec(item, check, weight, _mark(item, "hide_errors"))
 
 
-def _numbered(graders: list[Grader], points: float | None, section: int) -> Iterator[Grader]:
+def _numbered(graders: list[CheckSpec], points: float | None, section: int) -> Iterator[CheckSpec]:
     """One function's graders, with their weights scaled to add up to exactly `points`."""
     total = sum(grader.weight for grader in graders)
     scale = points / total if points and total else 1

@@ -12,7 +12,7 @@ from ..worker.protocol import Frame
 
 
 class Cell(NamedTuple):
-    due: str
+    expected: str
     got: str
     right: bool
 
@@ -22,7 +22,7 @@ class Example(NamedTuple):
 
     call: str  # to paste into Python
     title: str
-    due: str
+    expected: str
     got: str  # empty if nothing came back
     problem: str
     advice: str
@@ -37,7 +37,7 @@ class Named(NamedTuple):
     hint: str
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """The main message about a function."""
 
     mistakes: tuple[Named, ...] = ()
@@ -49,7 +49,7 @@ class Finding(NamedTuple):
     signature: str = ""  # equal for submissions that give the same wrong answers
 
 
-class Check(NamedTuple):
+class CheckResult(NamedTuple):
     function: str
     title: str
     number: str
@@ -63,8 +63,8 @@ class Check(NamedTuple):
     stopped: bool = False  # by a crash or a limit
     verdict: str = ""  # why it failed
     example: Example | None = None  # the case that it failed on, if public
-    finding: Finding | None = None  # about its function, if it failed
-    leads: bool = False  # whether the finding is shown under this check
+    diagnosis: Diagnosis | None = None  # about its function, if it failed
+    leads: bool = False  # whether the diagnosis is shown under this check
     credited: tuple[str, ...] = ()  # it passed once these prerequisites were stood in for
 
     @property
@@ -73,24 +73,24 @@ class Check(NamedTuple):
 
     @property
     def adds_example(self) -> bool:
-        """Whether its own failed case says anything that the finding doesn't."""
-        if self.example and self.finding:
-            shown = self.finding.example
-            return not self.finding.message and (not shown or shown.call != self.example.call)
+        """Whether its own failed case says anything that the diagnosis doesn't."""
+        if self.example and self.diagnosis:
+            shown = self.diagnosis.example
+            return not self.diagnosis.message and (not shown or shown.call != self.example.call)
         return self.example is not None
 
 
-class Function(NamedTuple):
+class FunctionResult(NamedTuple):
     name: str
-    checks: tuple[Check, ...]
+    checks: tuple[CheckResult, ...]
     score: float
     max_score: float
     passed: bool
-    finding: Finding | None
+    diagnosis: Diagnosis | None
     credited: tuple[str, ...]
 
 
-class Entry(NamedTuple):
+class LeaderboardEntry(NamedTuple):
     """On the leaderboard."""
 
     name: str
@@ -98,7 +98,7 @@ class Entry(NamedTuple):
     order: str
 
 
-def functions_of(checks: Iterable[Check]) -> list[str]:
+def functions_of(checks: Iterable[CheckResult]) -> list[str]:
     return list(dict.fromkeys(check.function for check in checks))
 
 
@@ -112,10 +112,10 @@ class Result:
     title: str
     filename: str  # empty if there was nothing to grade
     fingerprint: str
-    checks: tuple[Check, ...]
+    checks: tuple[CheckResult, ...]
     notes: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()  # for staff alone
-    leaderboard: tuple[Entry, ...] = ()
+    leaderboard: tuple[LeaderboardEntry, ...] = ()
     percent_off: float = 0
     points_withheld: float | None = None  # set in a view that leaves checks out
 
@@ -132,29 +132,29 @@ class Result:
         return tidy(sum(check.max_score for check in self.checks))
 
     @cached_property
-    def functions(self) -> tuple[Function, ...]:
-        by_name: dict[str, list[Check]] = {}
+    def functions(self) -> tuple[FunctionResult, ...]:
+        by_name: dict[str, list[CheckResult]] = {}
         for check in self.checks:
             by_name.setdefault(check.function, []).append(check)
         return tuple(
-            Function(
+            FunctionResult(
                 name,
                 tuple(checks),
                 tidy(sum(check.score for check in checks)),
                 tidy(sum(check.max_score for check in checks)),
                 all(check.passed for check in checks),
-                next((check.finding for check in checks if check.leads), None),
+                next((check.diagnosis for check in checks if check.leads), None),
                 tuple(dict.fromkeys(name for check in checks for name in check.credited)),
             )
             for name, checks in by_name.items()
         )
 
     @cached_property
-    def to_mend(self) -> tuple[Function, ...]:
+    def to_fix(self) -> tuple[FunctionResult, ...]:
         """The costliest first, unless it may only be waiting for another."""
         failed = [function for function in self.functions if not function.passed]
         failed.sort(key=lambda function: function.score - function.max_score)
-        return tuple(sorted(failed, key=lambda f: bool(f.finding and f.finding.after)))
+        return tuple(sorted(failed, key=lambda f: bool(f.diagnosis and f.diagnosis.after)))
 
     @cached_property
     def for_student(self) -> "Result":

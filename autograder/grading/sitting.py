@@ -12,13 +12,13 @@ from ..sandbox.runner import Runner
 from ..values import wire
 from ..values.compare import Tolerance
 from ..worker.protocol import Outcome
-from .observation import Observation, observe
+from .observation import CaseResult, observe
 
 
 class Failure(Exception):
     """The student's code gave a wrong answer, or none."""
 
-    def __init__(self, seen: Observation, *, stored: bool) -> None:
+    def __init__(self, seen: CaseResult, *, stored: bool) -> None:
         self.seen = seen
         self.stored = stored  # whether the case has a stored answer
 
@@ -28,7 +28,7 @@ class Failure(Exception):
 
 def observe_all(
     runner: Runner, cases: Sequence[StoredCase], budget: Budget, tolerance: Tolerance
-) -> list[Observation]:
+) -> list[CaseResult]:
     outcomes = runner.call([case.script for case in cases], budget)
     # The outcomes come first in the zip, so that the runner gets to finish.
     return [
@@ -57,8 +57,8 @@ class Sitting:
         self._tolerance = tolerance
         self._public = public
         self.groups: tuple[str, ...] = ()
-        self.observations: list[Observation] = []
-        self.last_call: Observation | None = None
+        self.observations: list[CaseResult] = []
+        self.last_call: CaseResult | None = None
 
     def __call__(self, group: str) -> None:
         seen = observe_all(self._runner, self.cases(group), self._budget, self._tolerance)
@@ -100,7 +100,7 @@ class Sitting:
             handle = owner._object.handle if owner._object else None
             [(outcome, _)] = self._runner.call([script], self._budget, handle)
         problem = None if outcome.kind == "returned" else outcome.kind
-        self.last_call = Observation(StoredCase(script, None), outcome, problem)
+        self.last_call = CaseResult(StoredCase(script, None), outcome, problem)
         if problem:
             raise _failure_type(outcome.error)(self.last_call, stored=False)
         if isinstance(outcome.value, wire.Opaque) and outcome.value.handle is not None:

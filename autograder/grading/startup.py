@@ -1,4 +1,4 @@
-"""Starts an Examiner, in the order that takes least time. Light to import."""
+"""Starts an Grader, in the order that takes least time. Light to import."""
 
 import gc
 from collections.abc import Iterator, Sequence
@@ -10,21 +10,21 @@ from ..assignment.folder import Assignment
 from ..sandbox.launcher import ForkServer
 
 if TYPE_CHECKING:
-    from .grader import Examiner
+    from .grader import Grader
 
 
 @contextmanager
-def examiner_for(
+def open_grader(
     assignment: Assignment, *secrets: Path, confined: bool, preload: Sequence[str] = ()
-) -> Iterator["Examiner"]:
+) -> Iterator["Grader"]:
     with closing(
         ForkServer(assignment.settings.limits, confined=confined, preload=preload)
     ) as server:
         # Only now, so that the server imports NumPy on another core while we import pytest.
         from ..assignment.hidden import current_store
-        from .grader import Examiner
+        from .grader import Grader
 
-        with closing(Examiner(assignment, current_store(assignment), server, *secrets)) as examiner:
+        with closing(Grader(assignment, current_store(assignment), server, *secrets)) as grader:
             gc.freeze()
             gc.enable()
-            yield examiner
+            yield grader

@@ -11,7 +11,7 @@ from ..values.compare import Numbers, Tolerance, as_numbers, right_cells
 from ..values.show import as_json, as_text, call_as_code
 from ..values.wire import Opaque
 from ..worker.protocol import Frame, Outcome
-from .observation import Observation
+from .observation import CaseResult
 from .result import Cell, Example
 
 # A pattern for "ErrorName: its message", and what that usually means.
@@ -50,7 +50,7 @@ def is_unwritten(outcome: Outcome) -> bool:
     return outcome.error == "NotImplementedError" and len(outcome.frames) == 1
 
 
-def example_of(seen: Observation, tolerance: Tolerance, *, in_full: bool = False) -> Example:
+def example_of(seen: CaseResult, tolerance: Tolerance, *, in_full: bool = False) -> Example:
     case, outcome, problem = seen
     due = as_numbers(case.answer)
     got = as_numbers(outcome.value, like=due)
@@ -78,7 +78,7 @@ def example_of(seen: Observation, tolerance: Tolerance, *, in_full: bool = False
     return Example(
         call=call if in_full else shortened(call, 3000),
         title=case.title,
-        due=repr(as_json(case.answer)) if in_full else as_text(case.answer, digits),
+        expected=repr(as_json(case.answer)) if in_full else as_text(case.answer, digits),
         got=(repr(came_back) if in_full else as_text(outcome.value, digits)) if returned else "",
         problem=printable(sentence),
         advice=advice,

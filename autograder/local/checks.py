@@ -15,8 +15,8 @@ from typing import Any
 from ..assignment.store import StoredCase, unpack
 from ..authoring import top_level_names
 from ..grading.findings import finding_from
-from ..grading.observation import Observation, observe
-from ..grading.result import Finding
+from ..grading.observation import CaseResult, observe
+from ..grading.result import Diagnosis
 from ..values import wire
 from ..values.compare import problem_with
 from ..worker import stand_ins
@@ -33,7 +33,7 @@ class Practice:
         self._index = wire.decode(self._archive.read("index"))
         self._limits = self._index["limits"]
         self.functions = list(self._index["tolerances"])
-        self._seen: dict[tuple[str, str], list[Observation]] = {}
+        self._seen: dict[tuple[str, str], list[CaseResult]] = {}
         self._clock = Clock()
 
     def check(self, function: str) -> tuple[str, str]:
@@ -86,12 +86,12 @@ class Practice:
     def _data(self, function: str) -> Any:
         return wire.decode(self._archive.read(f"data/{function}"))
 
-    def _observed(self, function: str, group: str) -> list[Observation]:
+    def _observed(self, function: str, group: str) -> list[CaseResult]:
         if (function, group) not in self._seen:
             self._seen[function, group] = self._observe(function, group)
         return self._seen[function, group]
 
-    def _observe(self, function: str, group: str) -> list[Observation]:
+    def _observe(self, function: str, group: str) -> list[CaseResult]:
         seconds, seen = self._limits["function_seconds"], []
         self._clock.start(seconds)
         for case in unpack(self._data(function)[group]):
@@ -108,7 +108,7 @@ class Practice:
         self._clock.stop()
         return seen
 
-    def _attempts(self, function: str) -> list[Observation]:
+    def _attempts(self, function: str) -> list[CaseResult]:
         return [seen for seen in self._observed(function, "public") if seen.has_right_shape]
 
     def _is_faulty(self, function: str) -> bool:
@@ -147,7 +147,7 @@ class Practice:
         if not decided:
             return (
                 "undecided",
-                f"Mend {names} first. Gradescope grades {function} with that put right.",
+                f"Fix {names} first. Gradescope grades {function} with that put right.",
             )
         if not _any_wrong(public):
             return "passed", ""
@@ -155,7 +155,7 @@ class Practice:
         feedback = self._feedback(function, [*usable, *public])
         return "failed", f"{feedback}\nThis is its own fault, apart from your {names}."
 
-    def _feedback(self, function: str, seen: list[Observation]) -> str:
+    def _feedback(self, function: str, seen: list[CaseResult]) -> str:
         data = self._data(function)
         scripts = [case.script for group in ("search", "public") for case in unpack(data[group])]
         columns = {script: column for column, script in enumerate(scripts)}
@@ -167,16 +167,16 @@ class Practice:
         return "\n".join([*_lines(finding), *(f"Note: {note}" for note in self._program.notes[:5])])
 
 
-def _any_wrong(seen: Sequence[Observation]) -> bool:
+def _any_wrong(seen: Sequence[CaseResult]) -> bool:
     return any(observation.problem for observation in seen)
 
 
-def _lines(finding: Finding) -> Iterator[str]:
+def _lines(finding: Diagnosis) -> Iterator[str]:
     yield from (textwrap.fill(f"{hint} [{name}]", 92) for name, hint in finding.mistakes)
     if not (example := finding.example):
         yield finding.message
         return
-    yield f"Try this:\n    {example.call}\n  Right: {example.due}"
+    yield f"Try this:\n    {example.call}\n  Right: {example.expected}"
     yield from [f"  Yours: {example.got}"] * bool(example.got)
     yield f"  {example.problem} {example.advice}".rstrip()
     yield from (

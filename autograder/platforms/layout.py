@@ -12,7 +12,7 @@ from ..submission.choice import choose
 from ..submission.items import Item, Unreadable
 from ..submission.listing import MAX_DEPTH, Listing, contents, locate, reading
 from ..submission.names import STAFF_FILES
-from ..submission.place import Place, Refusal
+from ..submission.place import Refusal, UploadPath
 
 METADATA = "submission_metadata.yml"
 
@@ -45,10 +45,10 @@ class Layout:
         folders = [item.name for item in self.items if item.is_folder]
         return bool(self.metadata or (folders and all(map(_EXPORTED.fullmatch, folders))))
 
-    def place(self, name: str) -> Place:
+    def place(self, name: str) -> UploadPath:
         if self.inside is None:
-            return Place(self.path / name, in_class=True)
-        return Place(self.path, self.inside + name, in_class=True)
+            return UploadPath(self.path / name, in_class=True)
+        return UploadPath(self.path, self.inside + name, in_class=True)
 
 
 def find_layout(path: Path, root: Item) -> Layout:
@@ -74,8 +74,8 @@ def looks_like_class(path: Path, filename: str, functions: Sequence[str]) -> boo
     if path.suffix.lower() != ".zip" and not path.is_dir():
         return False
     try:
-        with reading(Place(path)):
-            root = locate(Place(path))
+        with reading(UploadPath(path)):
+            root = locate(UploadPath(path))
             layout = find_layout(path, _unzipped(root) if root.is_zip else root)
             items = layout.submissions
             if layout.is_export and (layout.metadata or len(items) > 1):

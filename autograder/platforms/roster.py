@@ -9,7 +9,7 @@ from ..errors import UserError
 from ..submission.archive import class_zip
 from ..submission.listing import locate, reading
 from ..submission.names import folder_names
-from ..submission.place import Place
+from ..submission.place import UploadPath
 from ..submission.wording import shown
 from .gradescope.export import Member, Record, read_records
 from .layout import METADATA, Layout, find_layout, is_one_upload
@@ -22,7 +22,7 @@ _SUFFIX = re.compile(r"(?i)(?<=.)\.(py\.txt|\w{1,5})$")
 @dataclass(frozen=True)
 class Entry:
     name: str  # unique on any disk, the same on every run, and safe as a folder's name
-    place: Place
+    place: UploadPath
     members: tuple[Member, ...] = ()
     submitted_at: str = ""  # ISO 8601
     previous_score: float | None = None
@@ -30,7 +30,7 @@ class Entry:
 
 def read_class(path: Path, filename: str) -> list[Entry]:
     """Everyone in a Gradescope export, or in a folder or zip of submissions, in order of name."""
-    with reading(Place(path)):
+    with reading(UploadPath(path)):
         layout = _layout(path, filename)
         records = _records(layout)
     items = layout.submissions
@@ -53,7 +53,7 @@ def read_class(path: Path, filename: str) -> list[Entry]:
 
 
 def _layout(path: Path, filename: str) -> Layout:
-    root = locate(Place(path))
+    root = locate(UploadPath(path))
     if root.name == METADATA:
         raise UserError(f"{path} is only a part of an export. Give the folder that holds it.")
     if root.is_folder or root.is_zip:
@@ -71,5 +71,5 @@ def _records(layout: Layout) -> dict[str, Record]:
         return {}
     place = layout.place(METADATA)
     name = place.path / place.inside
-    with reading(Place(name)), layout.metadata.open() as file:
+    with reading(UploadPath(name)), layout.metadata.open() as file:
         return read_records(file, str(name))

@@ -9,7 +9,7 @@ from .channel import Budget, Channel, Fault
 from .launcher import ForkServer, SandboxError
 
 
-def prove_confinement(server: ForkServer, secrets: Sequence[Path]) -> None:
+def check_confinement(server: ForkServer, secrets: Sequence[Path]) -> None:
     """Fail closed: raise unless a worker is really kept from a canary file and the secrets."""
     channel, budget = Channel(server), Budget(60, 120)
     with tempfile.NamedTemporaryFile(prefix="canary-") as canary:

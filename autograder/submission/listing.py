@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..errors import UserError
 from .items import Item, Unreadable, on_disk
-from .place import Place, Refusal
+from .place import Refusal, UploadPath
 
 MAX_LISTED = 20_000  # files and folders, junk aside
 MAX_DEPTH = 16
@@ -109,7 +109,7 @@ def contents(folder: Item) -> list[Item]:
     return [item for item in items if not (item.is_folder and item.name == "venv")]
 
 
-def locate(place: Place) -> Item:
+def locate(place: UploadPath) -> Item:
     """The file or folder at `place`. Call it within `reading`."""
     if place.inside:
         from .archive import class_zip, member
@@ -132,8 +132,8 @@ def locate(place: Place) -> Item:
 
 
 @contextmanager
-def reading(place: Place) -> Iterator[None]:
-    """What can't be read is for whoever runs the grader to mend: it is no fault of a student's."""
+def reading(place: UploadPath) -> Iterator[None]:
+    """What can't be read is for whoever runs the grader to fix: it is no fault of a student's."""
     try:
         yield
     except OSError as error:

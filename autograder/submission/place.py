@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Place:
+class UploadPath:
     """A file, folder or zip on disk, or the folder or member `inside` the zip at `path`."""
 
     path: Path

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from .choice import choose
 from .companions import Companions
 from .listing import Listing, locate, reading
-from .place import Place, Refusal
+from .place import Refusal, UploadPath
 from .wording import listed, shown
 
-__all__ = ["Place", "Refusal", "Upload", "read_upload"]
+__all__ = ["Refusal", "Upload", "UploadPath", "read_upload"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Upload:
 
 
 def read_upload(
-    place: Place, filename: str, functions: Sequence[str], *, max_bytes: int, max_files: int
+    place: UploadPath, filename: str, functions: Sequence[str], *, max_bytes: int, max_files: int
 ) -> Upload:
     """Find the file that stands for `filename` and should define `functions`.
 

@@ -10,7 +10,7 @@ from autograder.batch.report import report_values
 from autograder.batch.summary import Summary
 from autograder.feedback.render import Renderer
 from autograder.platforms.roster import Entry, Member
-from autograder.submission.upload import Place
+from autograder.submission.upload import UploadPath
 
 
 def row(number):
@@ -18,7 +18,7 @@ def row(number):
     score = number % 101
     failing = ["f"] * (score < 100)
     summary = Summary(score, {}, failing, [("f", f"slip-{number % 7}", "A hint.")] * len(failing))
-    return Row(Entry(f"submission_{number}", Place(Path()), (member,)), summary)
+    return Row(Entry(f"submission_{number}", UploadPath(Path()), (member,)), summary)
 
 
 @pytest.mark.slow

@@ -129,4 +129,4 @@ def test_a_name_must_explain_hidden_answers_too_unless_those_are_delayed(grade, 
 def test_a_named_mistake_is_not_blamed_on_an_unwritten_prerequisite(grade):
     graded = grade("def map_hypothesis(likelihoods, priors): return priors.argmax()")
     assert graded.mistakes("map_hypothesis") == {"likelihood-ignored"}
-    assert "Mend that first" not in graded.text
+    assert "Fix that first" not in graded.text

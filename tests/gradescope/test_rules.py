@@ -6,13 +6,13 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from autograder.assignment.settings import Attempts, Late, Settings
-from autograder.grading.result import Check, Result
+from autograder.grading.result import CheckResult, Result
 from autograder.platforms.gradescope import results, rules
 from autograder.platforms.gradescope.metadata import read_metadata
 from tests.support import LOOPS, SAMPLE
 
 DUE = datetime(2026, 10, 1, 23, 0, tzinfo=timezone(timedelta(hours=-7)))
-RESULT = Result("", "nb.py", "", (Check("f", "", "", (), False, "visible", 100, 80),))
+RESULT = Result("", "nb.py", "", (CheckResult("f", "", "", (), False, "visible", 100, 80),))
 
 
 def at(hours):

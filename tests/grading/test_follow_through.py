@@ -33,7 +33,7 @@ def test_a_mistake_made_again_inline_is_charged_again(grade):
 def test_a_prerequisite_that_was_not_attempted_is_not_stood_in_for(grade, body):
     graded = grade(f"{BASE}def log_joint(X, priors, likelihoods): {body}\n")
     assert graded.failing == {"log_joint", "predict", "predict_proba", "classify_messages"}
-    assert "Mend first: log_joint" in graded.text
+    assert "Fix first: log_joint" in graded.text
     assert "It calls your log_joint, which doesn't return the right shape" in graded.text
 
 

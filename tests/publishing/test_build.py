@@ -125,7 +125,7 @@ def test_the_audit_finds_hidden_data_in_the_handout(ridge, file):
 )
 def test_the_audit_tries_the_instructors_templates(ridge, name, complaint):
     (ridge / "reference/templates").mkdir()
-    (ridge / "reference/templates" / name).write_text("{{ result.to_mend and result.scroe }}")
+    (ridge / "reference/templates" / name).write_text("{{ result.to_fix and result.scroe }}")
     assert complaint in run("audit", cwd=ridge, status=1).stdout
 
 

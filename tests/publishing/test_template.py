@@ -69,7 +69,7 @@ def test_a_call_that_cannot_be_answered_locally_is_left_undecided(folder):
         "def combine_evidence(likelihoods, priors): return posterior(likelihoods.prod(1), priors)",
     )
     assert (verdicts["posterior"], verdicts["combine_evidence"]) == ("FAILED", "XFAIL")
-    assert "Mend posterior first" in text
+    assert "Fix posterior first" in text
 
 
 def test_the_filter_can_be_tried(folder):

@@ -11,7 +11,7 @@ import pytest
 
 from autograder.errors import UserError
 from autograder.submission import listing
-from autograder.submission.upload import Place, Refusal, read_upload
+from autograder.submission.upload import Refusal, UploadPath, read_upload
 from tests.submission.samples import (
     FUNCTIONS,
     GOOD,
@@ -28,7 +28,7 @@ MAX_BYTES, MAX_FILES = 100_000, 20
 
 
 def read(path, inside="", **options):
-    place = Place(path, inside, **options)
+    place = UploadPath(path, inside, **options)
     return read_upload(place, "nb.py", FUNCTIONS, max_bytes=MAX_BYTES, max_files=MAX_FILES)
 
 
@@ -295,13 +295,13 @@ def test_a_class_zip_is_indexed_once_and_forks_share_it(tmp_path, monkeypatch):
 
 
 def test_a_place_can_be_sent_to_another_process(tmp_path):
-    assert pickle.loads(pickle.dumps(Place(tmp_path, "a"))) == Place(tmp_path, "a")
+    assert pickle.loads(pickle.dumps(UploadPath(tmp_path, "a"))) == UploadPath(tmp_path, "a")
 
 
 def test_a_plain_file_needs_no_heavy_import(tmp_path, pytestconfig):
     script = (
         "import pathlib, sys; from autograder.submission.upload import *;"
-        "read_upload(Place(pathlib.Path(sys.argv[1])), 'nb.py', [], max_bytes=999, max_files=9);"
+        "read_upload(UploadPath(pathlib.Path(sys.argv[1])), 'nb.py', [], max_bytes=999, max_files=9);"
         "print(*(name for name in sys.modules if name.endswith(('.archive', '.notebook'))))"
     )
     command = [sys.executable, "-c", script, lay_out(tmp_path, {"nb.py": GOOD})]

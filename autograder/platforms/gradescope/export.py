@@ -52,7 +52,7 @@ def read_records(file: IO[bytes], name: str) -> dict[str, Record]:
 
     def error(line: int, cause: object) -> UserError:
         line += 1 + sum(length for start, length in gaps if start <= line)
-        return UserError(f"{name}, line {line}: {cause}. Mend it, or export the class again.")
+        return UserError(f"{name}, line {line}: {cause}. Fix it, or export the class again.")
 
     records: dict[str, Record] = {}
     line = 0

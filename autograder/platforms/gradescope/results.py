@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ...grading.result import Check, Result
+from ...grading.result import CheckResult, Result
 
 Document = dict[str, Any]
 
@@ -25,7 +25,7 @@ def document(result: Result, summary: str, outputs: Sequence[str]) -> Document:
     return content
 
 
-def fault_document(checks: Sequence[Check] = ()) -> Document:
+def fault_document(checks: Sequence[CheckResult] = ()) -> Document:
     """The cause isn't in it, as that could quote hidden data."""
     content = _top_level(0, _NOT_YOUR_FAULT)
     content["extra_data"]["grader_fault"] = True
@@ -33,7 +33,7 @@ def fault_document(checks: Sequence[Check] = ()) -> Document:
     return content
 
 
-def kept_document(score: float, checks: Sequence[Check], reason: str) -> Document:
+def kept_document(score: float, checks: Sequence[CheckResult], reason: str) -> Document:
     """An earlier score, standing in for a submission that wasn't graded.
 
     The checks are listed because Gradescope shows the total unless one of them is out of sight.
@@ -51,9 +51,9 @@ def _top_level(score: float, output: str) -> Document:
     return {"score": score, "output": output, **_PLAIN_TEXT, **hidden_log, "extra_data": {}}
 
 
-def _test(check: Check, output: str) -> Document:
+def _test(check: CheckResult, output: str) -> Document:
     extra: Document = {"mistakes": []}
-    if finding := check.finding:
+    if finding := check.diagnosis:
         extra["mistakes"] = [mistake.id for mistake in finding.mistakes]
         if finding.example and finding.example.data:
             extra["counterexample"] = finding.example.data

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ...assignment.settings import Late, Settings
-from ...grading.result import Check, Result, tidy
+from ...grading.result import CheckResult, Result, tidy
 from .metadata import Metadata, Previous
 from .results import Document, kept_document
 
@@ -28,7 +28,9 @@ def with_late_penalty(result: Result, late: Late | None, metadata: Metadata) -> 
     return replace(result, percent_off=percent, notes=(note, *result.notes))
 
 
-def refusal(settings: Settings, metadata: Metadata, checks: Sequence[Check]) -> Document | None:
+def refusal(
+    settings: Settings, metadata: Metadata, checks: Sequence[CheckResult]
+) -> Document | None:
     """If this submission is over the limit, the results that stand in its place."""
     now = metadata.created_at
     if not (settings.attempts and now):
@@ -76,7 +78,7 @@ def _faults(metadata: Metadata) -> set[float]:
     return times
 
 
-def _kept(real: list[Previous], checks: Sequence[Check], reason: str) -> Document:
+def _kept(real: list[Previous], checks: Sequence[CheckResult], reason: str) -> Document:
     latest = next((entry for entry in reversed(real) if entry.score is not None), real[-1])
     document = kept_document(tidy(latest.score or 0), checks, reason)
     for key in "tests", "leaderboard":
