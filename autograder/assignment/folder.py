@@ -12,6 +12,8 @@ from typing import Any
 
 from ..errors import UserError, blamed_on
 from ..files import digest
+from ..sandbox.environment import Environment
+from .packages import environment_for
 from .settings import read_settings
 
 PACKAGE = Path(__file__).parents[1]
@@ -50,6 +52,10 @@ class Assignment:
     def installed(self) -> bool:
         """Whether this is the copy inside an installed package, which is not for editing."""
         return self.root == _IN_WHEEL.resolve()
+
+    @cached_property
+    def environment(self) -> Environment:
+        return environment_for(self.settings.packages, self.root)
 
     @cached_property
     def hidden(self) -> Path:

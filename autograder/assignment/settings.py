@@ -44,6 +44,7 @@ class Function:
 class Settings:
     title: str = "Homework"
     filename: str | None = None
+    packages: list[str] = field(default_factory=list)
     salvage: bool = True
     leaderboard: bool = False
     rtol: float = 1e-6

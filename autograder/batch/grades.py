@@ -16,6 +16,7 @@ _FORMULA = re.compile(r"(^|[;\t])(?=[\s\"]*[-=+@＝＋－＠])")
 class Row(NamedTuple):
     entry: Entry
     summary: Summary
+    final: bool = True  # false if a late penalty may be missing from its score
 
     @property
     def who(self) -> str:
@@ -35,7 +36,7 @@ def grades_csv(rows: Sequence[Row], functions: Sequence[str], max_score: float) 
     writer.writerow(
         ["submission", "name", "sid", "email", "score", "max_score", *functions, "submitted_at"]
     )
-    for entry, summary in rows:
+    for entry, summary, _ in rows:
         points = [summary.points.get(function) for function in functions]
         for member in entry.members or [Member("", "", "")]:
             who = map(_as_text, (entry.name, member.name, member.sid, member.email))

@@ -3,9 +3,15 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from .grades import Row
+from ..assignment.folder import Assignment
+from ..feedback.render import Renderer
+from ..files import write_atomically
+from ..grading.result import CheckResult, functions_of, tidy
+from .grades import Row, grades_csv
+from .journal import GRADES, REPORT
 
 _BANDS = 10
 
@@ -16,6 +22,25 @@ class Group(NamedTuple):
     function: str
     about: Sequence[str]  # a mistake's id and hint; or a call, what is due and what came of it
     rows: list[Row]
+
+
+def write_report(
+    out: Path,
+    assignment: Assignment,
+    checks: Sequence[CheckResult],
+    fingerprint: str,
+    rows: Sequence[Row],
+    *,
+    reused: int,
+    remarks: Sequence[str] = (),
+) -> str:
+    """Write the files about the whole class, and return the text for the terminal."""
+    functions, max_score = functions_of(checks), tidy(sum(check.max_score for check in checks))
+    values = report_values(rows, functions, max_score)
+    values |= {"title": assignment.settings.title, "fingerprint": fingerprint, "remarks": remarks}
+    write_atomically(out / GRADES, grades_csv(rows, functions, max_score))
+    write_atomically(out / REPORT, Renderer(assignment).render(REPORT, **values))
+    return Renderer(assignment).render("batch.txt", **values, reused=reused, out=out)
 
 
 def report_values(

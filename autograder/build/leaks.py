@@ -10,7 +10,7 @@ import numpy as np
 
 from ..assignment.folder import Assignment
 from ..assignment.store import Store, is_hidden
-from ..grading.copies import code_lines
+from .copies import code_lines
 from .zips import Files
 
 _DECIMAL = re.compile(rb"\d\.\d{8}")

@@ -14,19 +14,18 @@ from tqdm import tqdm
 
 from ..assignment.folder import Assignment, grader_digest, opened
 from ..assignment.hidden import current_store
-from ..batch.grades import Row, grades_csv
-from ..batch.journal import GRADES, REPORT, Journal
+from ..batch.grades import Row
+from ..batch.journal import Journal
 from ..batch.local import cores, local_workforce
 from ..batch.marker import Marker, fault
-from ..batch.report import report_values
+from ..batch.report import write_report
 from ..batch.schedule import Task, Workforce, marked
 from ..batch.summary import Summary
 from ..errors import UserError
-from ..feedback.render import Renderer
-from ..files import check_writable, digest, write_atomically
+from ..files import check_writable, digest
 from ..grading.grader import read_for
 from ..grading.plugin import Graders
-from ..grading.result import functions_of, tidy
+from ..grading.result import functions_of
 from ..platforms.roster import Entry, read_class
 from ..submission.upload import Refusal, Upload
 
@@ -44,18 +43,13 @@ def main(options: Namespace) -> int:
         with closing(Graders(assignment)) as graders:
             checks = [grader.check for grader in graders.all]
         functions = functions_of(checks)
-        max_score = tidy(sum(check.max_score for check in checks))
         context = [digest(assignment.reference), store.fingerprint, grader_digest()]
         context += [sys.version, np.__version__, options.confined]
         with closing(Journal(out)) as journal:
             summaries, reused = _grade(assignment, entries, functions, journal, context, options)
             rows = [Row(entry, summaries[entry.name]) for entry in entries]
-            values = report_values(rows, functions, max_score)
-            values |= {"title": assignment.settings.title, "fingerprint": store.fingerprint}
-            write_atomically(out / GRADES, grades_csv(rows, functions, max_score))
-            write_atomically(out / REPORT, Renderer(assignment).render(REPORT, **values))
-        print(Renderer(assignment).render("batch.txt", **values, reused=reused, out=out))
-    if values["graded"] < len(rows):
+            print(write_report(out, assignment, checks, store.fingerprint, rows, reused=reused))
+    if any(row.summary.score is None for row in rows):
         return 2
     lowest = min(row.summary.score or 0 for row in rows)
     return int(options.min_score is not None and lowest < options.min_score)
@@ -121,7 +115,7 @@ def _key(upload: Upload | Refusal, context: object) -> str:
     if isinstance(upload, Refusal):
         parts: list[object] = [str(upload)]
     else:
-        files = {"": upload.source, **upload.files}
+        files = upload.files
         parts = [upload.name, upload.notes]
         parts += [
             (name, hashlib.sha256(content).digest()) for name, content in sorted(files.items())

@@ -44,6 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     add("--metadata", type=Path, metavar="FILE", help="Gradescope's submission_metadata.json")
     add("--min-score", type=_finite, metavar="N", help="exit with 1 if the score is lower")
+    add("--student-view", action="store_true", help="show only what Gradescope shows a student")
     add("--batch", type=Path, metavar="CLASS", help="a Gradescope export, or a folder of uploads")
     add("--jobs", type=_positive, metavar="N", help="with --batch (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="with --batch: grade on this Dask cluster")
@@ -53,6 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     add("submission", type=Path, help="a file, a folder or a zip; with --batch, a name or an email")
     add("functions", nargs="*", metavar="FUNCTION", help="default: all that fail")
     add("--batch", type=Path, metavar="CLASS", help="the class to find the submission in")
+    add("--save", type=Path, metavar="FILE", help="write the failing cases, whole, as a script")
 
     regenerate = command("regenerate", "Make new hidden data and expected values.")
     regenerate.add_argument("--seed", type=int, metavar="N", help="default: a fresh secret one")
@@ -66,8 +68,11 @@ def _parser() -> argparse.ArgumentParser:
     add = command("build", "Audit, then write the two zips.", runs_code=True).add_argument
     add("--out", type=Path, default=Path("dist"), metavar="DIR", help="default: dist")
 
-    add = command("init", "Start a new assignment, as a copy of another.").add_argument
+    add = command(
+        "init", "Start an assignment from a solution, or as a copy of another."
+    ).add_argument
     add("folder", type=Path, metavar="DIR")
+    add("--from", dest="solution", type=Path, metavar="FILE", help="start from your own solution")
 
     command("self-test", "Check that the reference earns full marks here.", runs_code=True)
     return parser

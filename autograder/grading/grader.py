@@ -16,7 +16,6 @@ from ..sandbox.runner import Submission
 from ..sandbox.self_check import check_confinement
 from ..submission.upload import Refusal, Upload, UploadPath, read_upload
 from ..text import one_line, printable, shortened
-from .copies import code_lines, is_copy
 from .examination import Examination, Hall
 from .oracle import ReferenceRunner
 from .plugin import Graders
@@ -39,7 +38,6 @@ class Grader:
         self._hall = Hall(
             assignment.settings, store, self.graders, server, self._oracle, catalogues
         )
-        self._reference_lines = code_lines(assignment.solution.read_bytes())
         self.checks = tuple(grader.check for grader in self.graders.all)
         self.functions = functions_of(self.checks)
         if server.confined:
@@ -59,16 +57,13 @@ class Grader:
         deadline = time.monotonic() + settings.limits.total_seconds
         filename, names = self.assignment.filename, top_level_names(self.functions)
         submission = Submission(
-            filename, upload.source, upload.files, settings.salvage, deadline, names
+            filename, upload.files[filename], upload.files, settings.salvage, deadline, names
         )
         checks, entries = Examination(self._hall, submission, for_staff).conduct()
         notes = [*upload.notes, *(submission.notes or ())]
         if len(notes) > _MAX_NOTES:
             notes[_MAX_NOTES:] = ["More lines were skipped than can be listed here."]
         flags = {
-            "It is a copy of the reference solution.": is_copy(
-                upload.source, self._reference_lines
-            ),
             "It could not be loaded.": submission.unloadable,
             "It used up the time for the whole run.": time.monotonic() > deadline,
         }
@@ -85,7 +80,9 @@ class Grader:
     def grade_source(self, source: bytes) -> Result:
         """Grade a file of the instructor's own, with the reference's modules beside it."""
         files = self.assignment.solution_files()
-        return self.grade(Upload(self.assignment.filename, source, files, ()))
+        return self.grade(
+            Upload(self.assignment.filename, files | {self.assignment.filename: source}, ())
+        )
 
     def with_store(self, store: Store) -> "Grader":
         """The same graders and sandbox, on other data."""
@@ -104,7 +101,7 @@ def read_for(assignment: Assignment, functions: list[str], place: UploadPath) ->
     names = top_level_names(functions)
     try:
         return read_upload(
-            place, assignment.filename, names, max_bytes=most, max_files=limits.upload_files
+            place, {assignment.filename: names}, max_bytes=most, max_files=limits.upload_files
         )
     except Refusal as refusal:
         return refusal

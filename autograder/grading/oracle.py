@@ -35,7 +35,7 @@ class ReferenceRunner:
             limits = replace(assignment.settings.limits, memory_mb=_MEMORY_MB)
             helpers = assignment.solution_files()
             reference = Submission(assignment.filename, helpers[assignment.filename], helpers)
-            self._server = ForkServer(limits, confined=self._confined)
+            self._server = ForkServer(limits, assignment.environment, confined=self._confined)
             self._runner = Runner(self._server, reference)
         return self._runner
 

@@ -37,10 +37,28 @@ class Named(NamedTuple):
     hint: str
 
 
+class Edit(NamedTuple):
+    """A line where a small change makes the function right."""
+
+    file: str
+    line: int
+    code: str  # the line as the student wrote it
+    hint: str  # the kind of change, as a sentence
+    patch: str  # the changed line: empty unless the result is for staff
+
+
+class SourceLine(NamedTuple):
+    number: int
+    code: str
+
+
 class Diagnosis(NamedTuple):
     """The main message about a function."""
 
     mistakes: tuple[Named, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    patterns: tuple[Named, ...] = ()  # what was noticed without the catalogue
+    source: tuple[SourceLine, ...] = ()  # the student's function
     example: Example | None = None
     message: str = ""  # instead of an example, where there is nothing to call
     elusive: bool = False  # it is right on every public input that was tried

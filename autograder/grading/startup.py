@@ -18,7 +18,9 @@ def open_grader(
     assignment: Assignment, *secrets: Path, confined: bool, preload: Sequence[str] = ()
 ) -> Iterator["Grader"]:
     with closing(
-        ForkServer(assignment.settings.limits, confined=confined, preload=preload)
+        ForkServer(
+            assignment.settings.limits, assignment.environment, confined=confined, preload=preload
+        )
     ) as server:
         # Only now, so that the server imports NumPy on another core while we import pytest.
         from ..assignment.hidden import current_store

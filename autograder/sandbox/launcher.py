@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import runtime
+from .environment import Environment
 from .limits import Limits
 
 # All that a worker inherits: the same on every machine, and with nothing to hide.
@@ -52,7 +53,15 @@ def python_command(code: str) -> list[str]:
 class ForkServer:
     """Hands out workers. Only one lives at a time, so there is no one for it to talk to."""
 
-    def __init__(self, limits: Limits, *, confined: bool, preload: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        environment: Environment,
+        *,
+        confined: bool,
+        preload: Sequence[str] = (),
+    ) -> None:
+        self.environment = environment
         self.limits = limits
         self.confined = confined
         self.missing_layers: list[str] = []

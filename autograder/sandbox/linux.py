@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..worker import serve as worker
+from ..worker.imports import settle_in
 from . import jail, landlock, pools, seccomp
 from .limits import MEGABYTE, Limits, set_limit
 
@@ -41,8 +42,7 @@ class LinuxConfinement:
             seccomp.prctl(_PR_SET_THP_DISABLE, 1)
         with suppress(OSError):  # if a container runs out after all, the grader isn't the victim
             Path("/proc/self/oom_score_adj").write_text("1000")
-        worker.warm_up()
-        worker.settle_in()
+        settle_in()
         self.mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 
     def become_worker(self, descriptor: int) -> NoReturn:

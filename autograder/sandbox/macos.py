@@ -39,7 +39,8 @@ class MacConfinement:
 
     def become_worker(self, descriptor: int) -> NoReturn:
         os.set_inheritable(descriptor, True)
-        start = f"import autograder.worker.serve as w; w.settle_in(); w.serve({descriptor})"
+        start = "from autograder.worker import imports, serve; imports.settle_in(); "
+        start += f"serve.serve({descriptor})"
         command = [*self.prefix, *python_command(start)]
         os.execv(command[0], command)
 

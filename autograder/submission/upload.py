@@ -15,13 +15,12 @@ __all__ = ["Refusal", "Upload", "UploadPath", "read_upload"]
 @dataclass(frozen=True)
 class Upload:
     name: str  # the chosen file's path within the upload, fit to be shown
-    source: bytes  # its code, to be decoded as Python would
-    files: Mapping[str, bytes]  # for the working folder, by relative path; never `filename`
+    files: Mapping[str, bytes]  # for the working folder, by relative path
     notes: tuple[str, ...]  # sentences for the student
 
 
 def read_upload(
-    place: UploadPath, filename: str, functions: Sequence[str], *, max_bytes: int, max_files: int
+    place: UploadPath, wanted: Mapping[str, Sequence[str]], *, max_bytes: int, max_files: int
 ) -> Upload:
     """Find the file that stands for `filename` and should define `functions`.
 
@@ -29,6 +28,7 @@ def read_upload(
     out, with a note. Raises `Refusal` if there is nothing to grade, and `UserError` if `place`
     can't be read.
     """
+    [(filename, functions)] = wanted.items()
     with reading(place):
         root = locate(place)
         listing = Listing(root)
@@ -41,4 +41,6 @@ def read_upload(
             files = companions.take_from_beside(place.path, chosen.source, functions)
     if left_out := [file for file in files if file.problem]:
         notes.append(f"Left out: {listed(left_out)}.")
-    return Upload(shown(chosen.file.path), chosen.source, companions.files, tuple(notes))
+    return Upload(
+        shown(chosen.file.path), {**companions.files, filename: chosen.source}, tuple(notes)
+    )

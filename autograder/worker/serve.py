@@ -8,51 +8,16 @@ import marshal
 import os
 import random
 import signal
-import site
-import sys
 import threading
 from collections.abc import Mapping
 from types import FrameType
 from typing import Any, NoReturn
-
-import numpy as np
 
 from ..values import wire
 from . import probe, stand_ins
 from .program import Place, Program, kind_of
 from .protocol import FAULTS, MAX_REPLY, Outcome, Step, framed
 from .statements import Statement, compile_file
-
-
-def settle_in() -> None:
-    """Leave only the standard library and NumPy importable, whatever else is installed."""
-    del sys.path[-2:]  # see launcher.python_command
-    allowed = {*sys.stdlib_module_names, "numpy", "__main__"}
-    for name in list(sys.modules):
-        if name.partition(".")[0] not in allowed:
-            del sys.modules[name]
-    site.setquit()
-
-
-_REHEARSAL = b"""
-def rehearse(table, words):
-    import re, numpy as np
-    table = np.log(1 + np.exp(table - table.max(axis=-1, keepdims=True)) / 2) * table.mean()
-    counts = np.bincount((table == table.T).sum(axis=1)) + np.arange(1) - np.zeros(1, int)
-    return counts / 2, int(counts.argmax()), [word for word in words if re.findall("a", word)]
-"""
-
-
-def warm_up() -> None:
-    """Python and NumPy do much on first use. Doing it in the server saves every worker the time."""
-    streams = sys.stdout, sys.stderr
-    program = Program("rehearsal.py", 0)
-    script = wire.encode([["rehearse", [np.eye(2), ["a"]]]])
-    for _ in range(10):
-        for statement in compile_file(_REHEARSAL, program.filename)[1]:
-            exec(statement.code or "", vars(program.module))
-        wire.encode(list(program.run([Step(*step) for step in wire.decode(script)])))
-    sys.stdout, sys.stderr = streams
 
 
 def serve(descriptor: int) -> NoReturn:

@@ -29,7 +29,7 @@ MAX_BYTES, MAX_FILES = 100_000, 20
 
 def read(path, inside="", **options):
     place = UploadPath(path, inside, **options)
-    return read_upload(place, "nb.py", FUNCTIONS, max_bytes=MAX_BYTES, max_files=MAX_FILES)
+    return read_upload(place, {"nb.py": FUNCTIONS}, max_bytes=MAX_BYTES, max_files=MAX_FILES)
 
 
 @pytest.fixture
