@@ -9,10 +9,9 @@ from pathlib import Path
 from ..errors import UserError
 from ..submission import source
 from ..submission.choice import choose
-from ..submission.items import Item, Unreadable
-from ..submission.listing import MAX_DEPTH, Listing, contents, locate, reading
-from ..submission.names import STAFF_FILES
-from ..submission.place import Refusal, UploadPath
+from ..submission.listing import MAX_DEPTH, STAFF_FILES, Listing, contents
+from ..submission.tree import Node, Unreadable, locate, open_zip, reading
+from ..submission.types import Refusal, UploadPath
 
 METADATA = "submission_metadata.yml"
 
@@ -29,14 +28,14 @@ class Layout:
 
     path: Path
     inside: str | None  # None on disk; otherwise empty, or with a final slash
-    items: Sequence[Item]
+    items: Sequence[Node]
 
     @property
-    def metadata(self) -> Item | None:
+    def metadata(self) -> Node | None:
         return next((item for item in self.items if item.name == METADATA), None)
 
     @property
-    def submissions(self) -> list[Item]:
+    def submissions(self) -> list[Node]:
         """All but the staff's paperwork: a student who sent only a PDF is still in the class."""
         return [item for item in self.items if "/" not in item.name and not _is_paperwork(item)]
 
@@ -51,7 +50,7 @@ class Layout:
         return UploadPath(self.path, self.inside + name, in_class=True)
 
 
-def find_layout(path: Path, root: Item) -> Layout:
+def find_layout(path: Path, root: Node) -> Layout:
     """Look through the folders that only wrap the class. `root` is `path`, opened if a zip."""
     layout = Layout(path, None if path.is_dir() else "", contents(root))
     for _ in range(MAX_DEPTH):
@@ -63,7 +62,7 @@ def find_layout(path: Path, root: Item) -> Layout:
         elif only.is_folder:
             layout = Layout(layout.path, f"{layout.inside}{only.name}/", contents(only))
         elif only.is_zip and layout.inside is None:
-            layout = Layout(layout.path / only.name, "", contents(_unzipped(only)))
+            layout = Layout(layout.path / only.name, "", contents(open_zip(only)))
         else:
             break
     return layout
@@ -76,7 +75,7 @@ def looks_like_class(path: Path, filename: str, functions: Sequence[str]) -> boo
     try:
         with reading(UploadPath(path)):
             root = locate(UploadPath(path))
-            layout = find_layout(path, _unzipped(root) if root.is_zip else root)
+            layout = find_layout(path, open_zip(root) if root.is_zip else root)
             items = layout.submissions
             if layout.is_export and (layout.metadata or len(items) > 1):
                 return True
@@ -97,21 +96,21 @@ def is_one_upload(layout: Layout, filename: str) -> bool:
     return not _has_solutions(_SOLUTIONS_IN_A_CLASS, items, filename, functions)
 
 
-def _is_paperwork(item: Item) -> bool:
+def _is_paperwork(item: Node) -> bool:
     name = item.name.lower()
     if item.is_folder or source.is_code(name):
         return False
     return name in STAFF_FILES or name.startswith("readme") or name.endswith(_PAPERWORK)
 
 
-def _is_named(item: Item, filename: str) -> bool:
+def _is_named(item: Node, filename: str) -> bool:
     """Whether it has the homework's name, or a numbered copy's, with nobody's name added."""
     pattern = rf"{re.escape(filename.removesuffix('.py'))}[\W\d_]*\.(py|py\.txt|ipynb)"
     return not item.is_folder and re.fullmatch(pattern, item.name, re.IGNORECASE) is not None
 
 
 def _has_solutions(
-    enough: int, items: Sequence[Item], filename: str, functions: Sequence[str]
+    enough: int, items: Sequence[Node], filename: str, functions: Sequence[str]
 ) -> bool:
     if len(items) < enough:
         return False
@@ -120,14 +119,9 @@ def _has_solutions(
     return len(list(islice(solutions, enough))) == enough
 
 
-def _code(item: Item, filename: str, functions: Sequence[str]) -> bytes:
+def _code(item: Node, filename: str, functions: Sequence[str]) -> bytes:
     try:
-        return choose(Listing(item), filename, functions, _MAX_SAMPLE_BYTES, _MAX_SAMPLED)[0].source
+        chosen, _ = choose(Listing(item), {filename: functions}, _MAX_SAMPLE_BYTES, _MAX_SAMPLED)
+        return chosen[filename].code.source
     except (Refusal, Unreadable):
         return b""
-
-
-def _unzipped(item: Item) -> Item:
-    from ..submission.archive import open_zip
-
-    return open_zip(item)

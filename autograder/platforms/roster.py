@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from ..submission.archive import class_zip
-from ..submission.listing import locate, reading
-from ..submission.names import folder_names
-from ..submission.place import UploadPath
-from ..submission.wording import shown
+from ..submission.listing import shown
+from ..submission.tree import class_zip, locate, reading
+from ..submission.types import UploadPath
 from .gradescope.export import Member, Record, read_records
 from .layout import METADATA, Layout, find_layout, is_one_upload
+from .names import folder_names
 
 __all__ = ["Entry", "Member", "read_class"]
 

@@ -1,4 +1,4 @@
-"""Which file of an upload is the homework.
+"""Decides which file of an upload stands for each file that was asked for.
 
 The name that was asked for wins, then a name like it, then any file that defines the functions.
 But a file with less than half as many functions written as another is passed over, whatever its
@@ -6,17 +6,22 @@ name: it is the handout's stub, or a start that was abandoned.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import takewhile
+from os.path import basename, dirname, splitext
 
 from . import source
-from .items import Unreadable
-from .listing import File, Listing
-from .place import Refusal
-from .wording import listed, past_count, past_size, shown
+from .listing import Listing, UploadFile, listed, past_count, past_size, shown
+from .source import Code
+from .tree import Unreadable
+from .types import Refusal
 
 SEARCH_FACTOR = 4  # so many times the size limit is read in search of the homework
+MAX_NOTEBOOK_BYTES = 200 * 2**20  # of all notebooks; only their code counts towards the size limit
+
+_TESTS = re.compile(r"(?i)test_|conftest\.|.*_test\.py$")
 
 
 class Naming(IntEnum):
@@ -27,132 +32,239 @@ class Naming(IntEnum):
 
 @dataclass
 class Candidate:
-    file: File
+    """A file that could stand for a wanted path."""
+
+    file: UploadFile
+    code: Code
     naming: Naming
-    is_notebook: bool
-    source: bytes
-    written: set[str]
-
-    @property
-    def rank(self) -> tuple[int, ...]:
-        return self.naming, self.is_notebook, self.file.path.count("/"), -len(self.written)
+    written: set[str]  # the wanted names that are more than stubs; for a script, its path
+    rank: tuple[int, ...]  # lowest is best, among those with enough written
 
 
-def naming(name: str, filename: str) -> Naming:
-    if name == filename:
+def choose(
+    listing: Listing, wanted: Mapping[str, Sequence[str]], max_bytes: int, max_files: int
+) -> tuple[dict[str, Candidate], list[str]]:
+    """Return the file for each wanted path that has one, and notes on the choice."""
+    search = _Search(listing, wanted, max_bytes, max_files)
+    notes, missing = [], []
+    # A file that defines nothing is known by its name alone, so the others show where to look.
+    for path in sorted(wanted, key=lambda path: (not wanted[path], _is_init(path))):
+        try:
+            notes += search.choose(path)
+        except Refusal as refusal:
+            missing.append(str(refusal))
+    if not search.chosen:
+        raise Refusal(" ".join(missing[:3]))
+    chosen = {path: search.chosen[path] for path in wanted if path in search.chosen}
+    return chosen, list(dict.fromkeys(missing + notes))
+
+
+def folder_pairs(file: UploadFile, path: str) -> list[tuple[str, str]]:
+    """Pair the folders around `file` with those that they become if it is graded as `path`."""
+    actual, wanted = (folder.split("/")[:-1] for folder in (file.folder[len(file.zip) :], path))
+    pairs = []
+    for up in range(min(len(actual), len(wanted)) + 1):
+        pairs.append((actual[: len(actual) - up], wanted[: len(wanted) - up]))
+    if actual[-len(wanted) :] != wanted and wanted:  # a flattened package holds the top level too
+        pairs.append((actual, []))
+    return [(file.zip + "/".join([*old, ""]), "/".join([*new, ""])) for old, new in pairs]
+
+
+class _Search:
+    """Reads each file at most once, within limits, and remembers the choices made so far."""
+
+    def __init__(
+        self, listing: Listing, wanted: Mapping[str, Sequence[str]], max_bytes: int, max_files: int
+    ) -> None:
+        self.chosen: dict[str, Candidate] = {}
+        self._listing, self._wanted = listing, wanted
+        self._max_bytes, self._max_files = max_bytes, max_files
+        self._bytes_left, self._notebook_bytes_left = SEARCH_FACTOR * max_bytes, MAX_NOTEBOOK_BYTES
+        self._codes: dict[UploadFile, Code] = {}
+        self._reads = 0
+
+    def choose(self, path: str) -> list[str]:
+        """Choose the file for `path` and return notes on it, or raise `Refusal`."""
+        candidates = self._candidates(path)
+        # Beside finished work, a zip is data or the handout.
+        while not self._has_work(path, candidates) and self._listing.open_zips():
+            candidates = self._candidates(path)
+        most = max((len(candidate.written) for candidate in candidates), default=0)
+
+        files = self._listing.files
+        likely = {f for f in files if f.node.is_zip or _naming(f, path) < Naming.OTHER}
+        lost = not most and not _is_init(path) and any(file.problem for file in likely)
+        if lost or not candidates:
+            found = sorted(files, key=lambda file: file not in likely)
+            raise Refusal(
+                f"There is no {path} to grade. "
+                + (f"Found: {listed(found)}. " if found else "The upload has no files. ")
+                + f"Upload {'your code' if len(self._wanted) == 1 else 'it'} as {path}."
+            )
+
+        serious = [c for c in candidates if 2 * len(c.written) >= most or _is_init(path)]
+        best, *rest = sorted(serious, key=lambda c: (c.rank, -len(c.written)))
+        equals = [c for c in rest if (c.rank, len(c.written)) == (best.rank, len(best.written))]
+        if tied := [c.file for c in equals if c.code.source != best.code.source]:
+            raise Refusal(
+                f"More than one file could be your homework, and they differ: "
+                f"{listed([best.file, *tied])}. Upload just one, as {path}."
+            )
+        self.chosen[path] = best
+        return _notes(path, self._wanted[path], best, candidates)
+
+    def _has_work(self, path: str, candidates: Sequence[Candidate]) -> bool:
+        if names := self._wanted[path]:
+            return any(2 * len(candidate.written) > len(names) for candidate in candidates)
+        return any(c.naming < Naming.OTHER and (c.written or _is_init(path)) for c in candidates)
+
+    def _candidates(self, path: str) -> list[Candidate]:
+        names, found = self._wanted[path], []
+        homes = {old for p, c in self.chosen.items() for old, _ in folder_pairs(c.file, p)}
+        namings = {file: _naming(file, path) for file in self._listing.files if not file.problem}
+        for file, naming in sorted(namings.items(), key=lambda pair: pair[1]):
+            if not self._may_stand_for(file, path, naming) or not (code := self._read(file, path)):
+                continue
+            defined = source.definitions(code.source, names)
+            by_name = naming is Naming.EXACT or (
+                (naming is Naming.SIMILAR or not names) and not _TESTS.match(file.node.name)
+            )
+            if defined or by_name or _in_text_cells(code, names):
+                written = {name for name, finished in defined.items() if finished}
+                if not names and source.has_statements(code.source):
+                    written = {path}
+                apart = homes.isdisjoint(old for old, _ in folder_pairs(file, path))
+                place = apart, -_shared_tail(file.path, path), file.path.count("/")
+                rank = naming, code.is_notebook, *place
+                found.append(Candidate(file, code, naming, written, rank))
+        return _without_helpers(found, path, is_script=not names)
+
+    def _may_stand_for(self, file: UploadFile, path: str, naming: Naming) -> bool:
+        """Return whether the name and place of `file` allow it to be graded as `path`."""
+        fit = _shared_tail(file.path, path)
+        if any(_shared_tail(file.path, other) > fit for other in self._wanted):
+            return False
+        if _is_init(path) and not self._wanted[path]:  # every package has one
+            siblings = [c.file for p, c in self.chosen.items() if dirname(p) == dirname(path)]
+            beside = not self.chosen or any(file.folder == other.folder for other in siblings)
+            return naming < Naming.OTHER and (fit > 1 or beside)
+        if naming < Naming.OTHER:
+            return True
+        if not (source.is_code(path) and source.is_code(file.path)):
+            return False
+        if self._wanted[path]:
+            return True
+        # Nothing in a script shows what it is, so any code will do that has no other use.
+        return not _is_init(file.path) and not any(
+            file is c.file or file.node.name in map(basename, source.imported_files(c.code.source))
+            for c in self.chosen.values()
+        )
+
+    def _read(self, file: UploadFile, path: str) -> Code | None:
+        try:
+            if file not in self._codes:
+                self._codes[file] = self._load(file, is_code=source.is_code(path))
+        except Unreadable as error:
+            # An empty helper is no fault, and goes along with the homework.
+            if str(error) != source.EMPTY or _naming(file, path) < Naming.OTHER:
+                file.problem = str(error)
+        return self._codes.get(file)
+
+    def _load(self, file: UploadFile, *, is_code: bool) -> Code:
+        node = file.node
+        if self._reads >= self._max_files:
+            raise past_count(self._max_files)
+        if node.size <= min(self._max_bytes, self._bytes_left):
+            self._bytes_left -= node.size
+        elif not (is_code and node.read(4).lstrip(b"\xef\xbb\xbf").startswith(b"{")):
+            raise past_size(self._max_bytes)
+        elif node.size <= self._notebook_bytes_left:
+            self._notebook_bytes_left -= node.size
+        else:
+            raise Unreadable("a notebook with too much output; clear its outputs")
+        self._reads += 1
+        code = source.read_code(node.name, node.read()) if is_code else Code(node.read())
+        if len(code.source) > self._max_bytes:
+            raise past_size(self._max_bytes)
+        return code
+
+
+def _naming(file: UploadFile, path: str) -> Naming:
+    if file.node.name == basename(path):
         return Naming.EXACT
-    stem, name = filename.lower().removesuffix(".py"), name.lower()
-    if source.is_code(name):
+    name, (stem, suffix) = file.node.name.lower(), splitext(basename(path).lower())
+    if name.endswith(suffix) or (suffix == ".py" and source.is_code(name)):
         similar = re.search(rf"(?<![a-z]){re.escape(stem)}(?![a-z])", name) is not None
     else:
         similar = name in (stem, f"{stem}.txt")
     return Naming.SIMILAR if similar else Naming.OTHER
 
 
-def choose(
-    listing: Listing, filename: str, functions: Sequence[str], max_bytes: int, max_files: int
-) -> tuple[Candidate, list[str]]:
-    """The file to grade, and notes on the choice."""
-    search = _Search(filename, functions, max_bytes, max_files)
-    search.read(listing.files)
-    # Beside finished work, a zip is data or the handout.
-    while 2 * search.most_written <= len(functions) and listing.open_zips():
-        search.read(listing.files)
-
-    lost = [file for file in listing.files if file.problem and search.may_be_homework(file)]
-    if not search.candidates or (lost and not search.most_written):
-        found = sorted(listing.files, key=lambda file: not search.may_be_homework(file))
-        raise Refusal(
-            f"There is no {filename} to grade. "
-            + (f"Found: {listed(found)}. " if found else "The upload has no files. ")
-            + f"Upload your code as {filename}."
-        )
-
-    serious = [c for c in search.candidates if 2 * len(c.written) >= search.most_written]
-    best = min(serious, key=lambda candidate: candidate.rank)
-    rivals = [c for c in serious if c.source != best.source]
-    if tied := [c.file for c in rivals if c.rank == best.rank]:
-        raise Refusal(
-            f"More than one file could be your homework, and they differ: "
-            f"{listed([best.file, *tied])}. Upload just one, as {filename}."
-        )
-    return best, _notes(best, search.candidates, filename)
+def _is_init(path: str) -> bool:
+    return basename(path) == "__init__.py"
 
 
-class _Search:
-    """The candidates among the files read so far."""
+def _shared_tail(first: str, second: str) -> int:
+    """Count the names that two paths end with in common."""
+    pairs = zip(*(reversed(path.lower().split("/")) for path in (first, second)), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
-    def __init__(
-        self, filename: str, functions: Sequence[str], max_bytes: int, max_files: int
-    ) -> None:
-        self.filename, self.functions = filename, functions
-        self.max_bytes, self.max_files = max_bytes, max_files
-        self.bytes_left = SEARCH_FACTOR * max_bytes
-        self.seen: set[File] = set()
-        self.candidates: list[Candidate] = []
 
-    @property
-    def most_written(self) -> int:
-        return max((len(candidate.written) for candidate in self.candidates), default=0)
-
-    def may_be_homework(self, file: File) -> bool:
-        return file.item.is_zip or self._naming(file) < Naming.OTHER
-
-    def read(self, files: Sequence[File]) -> None:
-        code = [f for f in files if source.is_code(f.path) or self._naming(f) < Naming.OTHER]
-        for file in sorted(code, key=self._naming):
-            if file not in self.seen and not file.problem:
-                try:
-                    self._consider(file)
-                except Unreadable as error:
-                    file.problem = str(error)
-        self._merge_helpers()
-
-    def _naming(self, file: File) -> Naming:
-        return naming(file.item.name, self.filename)
-
-    def _consider(self, file: File) -> None:
-        if file.item.size > min(self.max_bytes, self.bytes_left):
-            raise Unreadable(past_size(self.max_bytes))
-        if len(self.seen) >= self.max_files:
-            raise Unreadable(past_count(self.max_files))
-        self.seen.add(file)
-        self.bytes_left -= file.item.size
-        content, named = file.item.read(), self._naming(file)
-        if named is Naming.OTHER and not content.strip():
-            return  # as a package's `__init__.py` may well be
-        code = source.python_source(file.path, content)
-        defined = source.definitions(code, self.functions)
-        if defined or named < Naming.OTHER:
-            written = {name for name, finished in defined.items() if finished}
-            is_notebook = source.is_notebook(file.path, content)
-            self.candidates.append(Candidate(file, named, is_notebook, code, written))
-
-    def _merge_helpers(self) -> None:
-        """What the rightly named file imports is part of it, not a rival."""
-        for main in [c for c in self.candidates if c.naming is Naming.EXACT]:
-            others = {c.file.path: c for c in self.candidates if c.naming is not Naming.EXACT}
-            importers = [main]
-            while importers and others:
-                for name in source.imported_files(importers.pop().source):
-                    if helper := others.pop(main.file.folder + name, None):
+def _without_helpers(candidates: list[Candidate], path: str, *, is_script: bool) -> list[Candidate]:
+    """What a script or the rightly named file imports is part of it, not a rival."""
+    others = {c.file.path: c for c in candidates if c.naming is not Naming.EXACT}
+    helpers = set()
+    for main in candidates:
+        if len(candidates) == 1 or main.file in helpers:
+            continue
+        importers = [main] if is_script or main.naming is Naming.EXACT else []
+        seen, folders = {main.file}, [old for old, _ in folder_pairs(main.file, path)]
+        while importers:
+            importer = importers.pop()
+            for name in source.imported_files(importer.code.source):
+                for folder in {importer.file.folder, *folders}:
+                    if (helper := others.get(folder + name)) and helper.file not in seen:
+                        seen.add(helper.file)
                         main.written |= helper.written
-                        self.candidates.remove(helper)
                         importers.append(helper)
+        helpers |= seen - {main.file}
+    return [candidate for candidate in candidates if candidate.file not in helpers]
 
 
-def _notes(best: Candidate, candidates: Sequence[Candidate], filename: str) -> list[str]:
+def _in_text_cells(code: Code, names: Sequence[str]) -> dict[str, str]:
+    """Return those of `names` that a notebook defines outside its code, each with the place."""
+    return {
+        name: f"cell {cell.number}, a {'Markdown' if cell.kind == 'markdown' else 'raw'} cell"
+        for cell in code.text_cells
+        for name, finished in source.definitions(cell.text.encode(errors="replace"), names).items()
+        if finished
+    }
+
+
+def _notes(
+    path: str, names: Sequence[str], best: Candidate, candidates: Sequence[Candidate]
+) -> list[str]:
     name, notes = shown(best.file.path), []
-    if best.is_notebook:
+    if best.code.is_notebook:
         notes.append(
-            f"The code cells of the notebook {name} were graded as {filename}. "
+            f"The code cells of the notebook {name} were graded as {path}. "
             "Line numbers count through those cells in order."
         )
     elif best.naming is not Naming.EXACT:
-        notes.append(f"{name} was graded as {filename}.")
-    others = [c for c in candidates if c.source != best.source]
-    if unfinished := [c.file for c in others if c.rank[:-1] < best.rank[:-1]]:
+        notes.append(f"{name} was graded as {path}.")
+    if best.code.note:
+        notes.append(f"{name} {best.code.note}")
+    others = [c for c in candidates if c.code.source != best.code.source]
+    if unfinished := [c.file for c in others if c.rank < best.rank]:
         notes.append(f"Passed over, with few or no functions written: {listed(unfinished)}.")
-    if ignored := [c.file for c in others if c.written and c.rank > best.rank]:
+    rivals = [c for c in others if c.written and (names or c.naming < Naming.OTHER)]
+    if ignored := [c.file for c in rivals if c.rank >= best.rank]:
         notes.append(f"{name} was graded, and not {listed(ignored)}.")
+    unwritten = [function for function in names if function not in best.written]
+    for candidate in candidates:
+        notes += [
+            f"In {shown(candidate.file.path)}, {function} is defined in {cell}, and only code "
+            "cells are run. If that is your answer, change the cell's type to Code."
+            for function, cell in _in_text_cells(candidate.code, unwritten).items()
+        ]
     return notes

@@ -1,22 +1,26 @@
-"""Listing what an upload holds, within limits and without its junk."""
+"""Lists what an upload holds, within limits and without its junk, and names it in messages."""
 
-import os
+import unicodedata
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..errors import UserError
-from .items import Item, Unreadable, on_disk
-from .place import Refusal, UploadPath
+from .tree import MAX_ZIPPED_BYTES, Node, Unreadable, open_zip
+from .types import Refusal
 
 MAX_LISTED = 20_000  # files and folders, junk aside
 MAX_DEPTH = 16
 MAX_PATH = 512  # characters
 MAX_ZIPS = 20
 MAX_ZIP_DEPTH = 3
-MAX_ZIPPED_BYTES = 100 * 2**20  # of the zips inside an upload; Gradescope accepts no more
 
+# What grading itself leaves in a TA's folder.
+STAFF_FILES = (
+    *("grades.csv", "similar.csv", "canvas.csv", "report.html"),
+    *("results.json", "feedback.html", "assignment.toml"),
+)
+
+_MAX_NAMED, _MAX_NAME = 12, 120  # in a message
 _JUNK = {"__macosx", "__pycache__", "node_modules", "site-packages", "thumbs.db", "desktop.ini"}
 # An environment is known by its marker, and may have been made in the homework's own folder.
 _MARKERS = {"pyvenv.cfg", "conda-meta"}
@@ -24,60 +28,58 @@ _ENVIRONMENT = _MARKERS | {"bin", "etc", "include", "lib", "lib64", "library", "
 
 
 @dataclass(eq=False)
-class File:
+class UploadFile:
     """A file by its path within the upload. `problem` says why it can't be used."""
 
     path: str
-    item: Item
+    node: Node
     problem: str = ""
     zip: str = ""  # the path of the zip within the upload that holds it, with a final slash
 
     @property
     def folder(self) -> str:
-        """Its folder's path, with the final slash."""
-        return self.path.removesuffix(self.item.name)
+        """The path of its folder, with the final slash."""
+        return self.path.removesuffix(self.node.name)
 
 
 class Listing:
     """The files of an upload, shallowest first. Zips among them stay shut until asked for."""
 
-    def __init__(self, root: Item) -> None:
-        self.files: list[File] = []
+    def __init__(self, root: Node) -> None:
+        self.files: list[UploadFile] = []
         self._listed = self._zipped_bytes = 0
-        self._opened: set[File] = set()
+        self._opened: set[UploadFile] = set()
         if root.is_zip and not root.problem:
-            self._unzip(file := File(root.name, root), "")
+            self._unzip(file := UploadFile(root.name, root), "")
             if file.problem:
                 self.files.append(file)
         else:
             self._add("", contents(root) if root.is_folder else [root])
 
     def open_zips(self) -> bool:
-        """List the files of the zips found so far. False if there was none to open."""
-        zips = [f for f in self.files if f.item.is_zip and not f.problem and f not in self._opened]
+        """List the files of the zips found so far. Return whether there was any to open."""
+        zips = [f for f in self.files if f.node.is_zip and not f.problem and f not in self._opened]
         for file in zips:
             if file.path.lower().count(".zip/") >= MAX_ZIP_DEPTH:
                 file.problem = f"zips nested more than {MAX_ZIP_DEPTH} deep"
             elif len(self._opened) >= MAX_ZIPS:
                 file.problem = f"past the limit of {MAX_ZIPS} zips"
-            elif self._zipped_bytes + file.item.size > MAX_ZIPPED_BYTES:
+            elif self._zipped_bytes + file.node.size > MAX_ZIPPED_BYTES:
                 file.problem = f"past the limit of {MAX_ZIPPED_BYTES // 2**20} MB of zips"
             else:
                 self._opened.add(file)
-                self._zipped_bytes += file.item.size
+                self._zipped_bytes += file.node.size
                 self._unzip(file, file.path + "/")
         return bool(zips)
 
-    def _unzip(self, file: File, prefix: str) -> None:
-        from .archive import open_zip
-
+    def _unzip(self, file: UploadFile, prefix: str) -> None:
         try:
-            self._add(prefix, contents(open_zip(file.item)))
+            self._add(prefix, contents(open_zip(file.node)))
         except Unreadable as error:
             file.problem = str(error)
 
-    def _add(self, prefix: str, items: Iterable[Item]) -> None:
-        queue = deque((prefix + item.name, item) for item in items)
+    def _add(self, prefix: str, nodes: Iterable[Node]) -> None:
+        queue = deque((prefix + node.name, node) for node in nodes)
         while queue:
             if self._listed + len(queue) > MAX_LISTED:
                 raise Refusal(
@@ -85,15 +87,17 @@ class Listing:
                     "Upload only your code and the files that it needs."
                 )
             self._listed += 1
-            path, item = queue.popleft()
-            if not item.is_folder:
-                self.files.append(File(path, item, item.problem, prefix))
+            path, node = queue.popleft()
+            if not node.is_folder:
+                problem = node.problem
             elif path.count("/") >= MAX_DEPTH:
-                self.files.append(File(path, item, f"folders nested more than {MAX_DEPTH} deep"))
+                problem = f"folders nested more than {MAX_DEPTH} deep"
             elif len(path) > MAX_PATH:
-                self.files.append(File(path, item, f"a path of more than {MAX_PATH} characters"))
+                problem = f"a path of more than {MAX_PATH} characters"
             else:
-                queue.extend((f"{path}/{child.name}", child) for child in contents(item))
+                queue.extend((f"{path}/{child.name}", child) for child in contents(node))
+                continue
+            self.files.append(UploadFile(path, node, problem, prefix))
 
 
 def is_junk(name: str) -> bool:
@@ -101,42 +105,44 @@ def is_junk(name: str) -> bool:
     return hidden or name.lower() in _JUNK or name.endswith(".pyc")
 
 
-def contents(folder: Item) -> list[Item]:
-    """What a folder holds, but for what tools and systems leave lying about."""
-    items = [item for item in folder.children() if not is_junk(item.name)]
-    if any(item.name in _MARKERS for item in items):
-        return [item for item in items if item.name.lower() not in _ENVIRONMENT]
-    return [item for item in items if not (item.is_folder and item.name == "venv")]
+def contents(folder: Node) -> list[Node]:
+    """Return what a folder holds, without what tools and systems leave in it."""
+    nodes = [node for node in folder.children() if not is_junk(node.name)]
+    if any(node.name in _MARKERS for node in nodes):
+        return [node for node in nodes if node.name.lower() not in _ENVIRONMENT]
+    return [node for node in nodes if not (node.is_folder and node.name == "venv")]
 
 
-def locate(place: UploadPath) -> Item:
-    """The file or folder at `place`. Call it within `reading`."""
-    if place.inside:
-        from .archive import class_zip, member
-
-        item = member(class_zip(place.path), place.inside)
-        if item is None and not place.in_class:
-            raise UserError(f"{place.path} has no {place.inside} in it.")
-    elif place.in_class:
-        try:
-            item = on_disk(str(place.path))
-        except FileNotFoundError:
-            place.path.parent.stat()  # a whole class that has gone is not this student's fault
-            item = None
-    else:
-        item = on_disk(os.path.realpath(place.path))
-        item.name = place.path.name
-    if item is None:
-        raise Refusal("This submission is listed in the class, but its files are not there.")
-    return item
+def folded(path: str) -> str:
+    """Return the path as a Mac's disk compares it."""
+    return unicodedata.normalize("NFD", path.rstrip("/")).casefold()
 
 
-@contextmanager
-def reading(place: UploadPath) -> Iterator[None]:
-    """What can't be read is for whoever runs the grader to fix: it is no fault of a student's."""
-    try:
-        yield
-    except OSError as error:
-        raise UserError(f"Can't read {error.filename or place.path}: {error.strerror}.") from None
-    except Unreadable as error:
-        raise UserError(f"Can't read {place.path}: {error}.") from None
+def is_storable(character: str) -> bool:
+    return not unicodedata.category(character).startswith("C")
+
+
+def shown(path: str) -> str:
+    """Return the path, short and printable."""
+    if len(path) > _MAX_NAME:
+        path = f"{path[: _MAX_NAME // 2]}…{path[-_MAX_NAME // 2 :]}"
+    return "".join(character if character.isprintable() else "?" for character in path)
+
+
+def listed(files: Sequence[UploadFile]) -> str:
+    """Name the first few of `files`, each with its problem if it has one."""
+    names = [
+        f"{shown(file.path)} ({file.problem})" if file.problem else shown(file.path)
+        for file in files[:_MAX_NAMED]
+    ]
+    more = f" and {len(files) - _MAX_NAMED:,} more" if len(files) > _MAX_NAMED else ""
+    return ", ".join(names) + more
+
+
+def past_size(max_bytes: int) -> Unreadable:
+    size = f"{max_bytes / 2**20:.3g} MB" if max_bytes >= 2**20 else f"{max_bytes:,} bytes"
+    return Unreadable(f"past the size limit of {size}")
+
+
+def past_count(max_files: int) -> Unreadable:
+    return Unreadable(f"past the limit of {max_files:,} files")

@@ -61,7 +61,8 @@ def saved(request, tmp_path):
 
 def graded(entry):
     try:
-        return read_upload(entry.place, "nb.py", FUNCTIONS, max_bytes=10**5, max_files=9).source
+        upload = read_upload(entry.place, {"nb.py": FUNCTIONS}, max_bytes=10**5, max_files=9)
+        return upload.files["nb.py"]
     except Refusal:
         return None
 

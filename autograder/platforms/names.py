@@ -1,22 +1,11 @@
 """File names that any ordinary disk can hold and tell apart."""
 
 import re
-import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Mapping
 
-# What grading itself leaves in a TA's folder.
-STAFF_FILES = ("grades.csv", "report.html", "results.json", "feedback.html", "assignment.toml")
-
-
-def folded(path: str) -> str:
-    """The name as a Mac's disk compares it."""
-    return unicodedata.normalize("NFD", path.rstrip("/")).casefold()
-
-
-def is_storable(character: str) -> bool:
-    return not unicodedata.category(character).startswith("C")
+from ..submission.listing import STAFF_FILES, folded, is_storable
 
 
 def folder_names(stems: Mapping[str, str]) -> dict[str, str]:
