@@ -59,6 +59,14 @@ def compile_file(source: bytes, filename: str) -> tuple[str, list[Statement]]:
     return text, statements
 
 
+def parse(text: str) -> list[ast.stmt | Statement]:
+    """Return the top-level statements, with a `Statement` in place of each broken block."""
+    try:
+        return [*ast.parse(text).body]
+    except _UNCOMPILABLE:
+        return list(_salvage(text.split("\n")))
+
+
 def without_script(statements: Sequence[Statement], reason: str) -> list[Statement]:
     """Leave out every script line but those that make a name that a definition uses."""
     used = {name for s in statements if s.role != "script" for name in _used_names(s.code)}
