@@ -1,41 +1,10 @@
 """Makes small, mechanical changes to a solution, one at a time."""
 
 import ast
-from collections.abc import Collection, Iterator
-from copy import copy
+from collections.abc import Collection
 from typing import NamedTuple
 
-_SWAPS: dict[type, type] = {
-    ast.Add: ast.Sub,
-    ast.Sub: ast.Add,
-    ast.Mult: ast.Div,
-    ast.Div: ast.Mult,
-    ast.FloorDiv: ast.Mult,
-    ast.Pow: ast.Mult,
-    ast.Eq: ast.NotEq,
-    ast.NotEq: ast.Eq,
-    ast.Lt: ast.GtE,
-    ast.LtE: ast.Gt,
-    ast.Gt: ast.LtE,
-    ast.GtE: ast.Lt,
-    ast.In: ast.NotIn,
-    ast.NotIn: ast.In,
-    ast.And: ast.Or,
-    ast.Or: ast.And,
-}
-_NAMES = {
-    "argmax": "argmin",
-    "argmin": "argmax",
-    "exp": "exp2",
-    "log": "log1p",
-    "lower": "strip",
-    "max": "min",
-    "mean": "sum",
-    "min": "max",
-    "sqrt": "abs",
-    "sum": "mean",
-    "zeros": "ones",
-}
+from ..worker.edits import edits_of
 
 
 class Mutant(NamedTuple):
@@ -45,43 +14,23 @@ class Mutant(NamedTuple):
 
 
 def mutants_of(source: str, leave_out: Collection[str] = ()) -> list[Mutant]:
-    lines = [line.encode() for line in source.split("\n")]  # the parser counts bytes
+    """Return the source with each blunt edit, outside the top-level names in `leave_out`.
+
+    Subtle edits, such as `<` for `<=`, are left out: fair hidden cases may well miss them.
+    """
     found = {}
     kept = [top for top in ast.parse(source).body if getattr(top, "name", "") not in leave_out]
     for function in ast.walk(ast.Module(kept, [])):
-        body = function.body if isinstance(function, ast.FunctionDef) else []
-        for node in (node for statement in body for node in ast.walk(statement)):
-            if isinstance(node, ast.expr) and node.end_lineno:
-                before = b"\n".join(
-                    [*lines[: node.lineno - 1], lines[node.lineno - 1][: node.col_offset]]
-                )
-                after = b"\n".join(
-                    [lines[node.end_lineno - 1][node.end_col_offset :], *lines[node.end_lineno :]]
-                )
-                for new in map(ast.unparse, _changes(node)):
-                    text = f"{before.decode()}({new}){after.decode()}"
-                    found[text] = Mutant(node.lineno, f"{ast.unparse(node)} → {new}", text)
+        for site, change in edits_of(function) if isinstance(function, ast.FunctionDef) else ():
+            if change.blunt:
+                new = ast.unparse(change.new)
+                text = _replace(source, site.node, f"({new})")
+                found[text] = Mutant(site.line, f"{ast.unparse(site.node)} → {new}", text)
     return sorted(found.values())
 
 
-def _changes(node: ast.expr) -> Iterator[ast.expr]:
-    def changed(**fields: object) -> ast.expr:
-        new = copy(node)
-        vars(new).update(fields)
-        return new
-
-    match node:
-        case ast.BinOp(op=op) | ast.BoolOp(op=op) if type(op) in _SWAPS:
-            yield changed(op=_SWAPS[type(op)]())
-            if isinstance(node, ast.BinOp):
-                yield from (node.left, node.right)
-        case ast.Compare(ops=[comparison]) if type(comparison) in _SWAPS:
-            yield changed(ops=[_SWAPS[type(comparison)]()])
-        case ast.UnaryOp(operand=operand):
-            yield operand
-        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
-            yield from (ast.Constant(number + 1), ast.Constant(number - 1))
-        case ast.Attribute(attr=name) if name in _NAMES:
-            yield changed(attr=_NAMES[name])
-        case ast.Name(id="min" | "max" as name, ctx=ast.Load()):
-            yield changed(id=_NAMES[name])
+def _replace(source: str, node: ast.expr, text: str) -> str:
+    lines = source.encode().split(b"\n")  # the parser counts bytes
+    first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+    line = lines[first][: node.col_offset] + text.encode() + lines[last][node.end_col_offset :]
+    return b"\n".join([*lines[:first], line, *lines[last + 1 :]]).decode()

@@ -1,0 +1,316 @@
+"""Searches for a few small edits that make a student's function right.
+
+Every single edit is tried first, the most plausible first. Then the search builds on the versions
+that came closest. All its limits are counts of steps, so the result doesn't depend on the machine.
+"""
+
+import ast
+import difflib
+import heapq
+import pickle
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import count
+from types import CodeType
+from typing import NamedTuple
+
+import numpy as np
+
+from .edits import Edit, edits_of
+from .guards import METER, OutOfSteps
+from .trees import names_in
+from .workbench import Modules, Workbench
+
+_MOST_EDITS = 3
+_SEARCH_STEPS = 9_000_000
+_SHORT_RUN = 1_500  # steps for a call, unless the student's own code needed more
+_LONG_RUN = 2_000_000  # for a large case, once every other case is right
+_STEPS_TO_CALL = 100
+_STEPS_TO_COMPILE = 5  # for each node
+_STEPS_TO_LIST = 25  # for each edit
+_WRONG_PROBES, _RIGHT_PROBES = 5, 3
+# Edited code that uses these could wait for ever, or harm the files of a student who runs it.
+_UNSAFE = frozenset(
+    {"input", "os", "shutil", "subprocess", "sleep", ".sleep", ".unlink", ".rename", ".write"}
+    | {".writelines", ".write_text", ".write_bytes", ".dump", ".save", ".savetxt", ".to_csv"}
+)
+
+
+class Trial(NamedTuple):
+    run: Callable[[], object]  # calls the function as it now stands, on fresh arguments
+    is_right: Callable[[object], bool]  # judges what `run` returned, or the Exception it raised
+
+
+class Repair(NamedTuple):
+    """One changed line."""
+
+    file: str
+    line: int
+    kind: str  # a key of edits.HINTS
+    patch: str  # the old and new code, for staff
+
+
+def find_repair(
+    modules: Modules,
+    name: str,
+    trials: Sequence[Trial],
+    frozen: Collection[str] = (),
+    banned: Collection[str] = (),
+) -> list[Repair]:
+    """Return the changes that make every trial right, or [] if none is found or needed.
+
+    `modules` has each file's loaded module and text, and `name` is a function, a class or
+    "Class.method". The helpers that it uses are edited too, except those in `frozen`. No edit adds
+    a name in `banned`, where ".sort" is an attribute. Give the smallest trials first.
+    """
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        try:
+            with Workbench(modules, name, frozen) as bench:
+                trees = [function.tree for function in bench.functions]
+                if not trees or _is_stub(trees[0]) or _UNSAFE.intersection(names_in(*trees)):
+                    return []
+                return _Search(bench, trials, banned).run()
+        except (RecursionError, MemoryError):  # the code is nested too deeply to edit
+            return []
+
+
+def _is_stub(function: ast.FunctionDef) -> bool:
+    """Return whether the function is so bare that any repair would be writing it."""
+    work = [node for node in function.body if not isinstance(node, ast.Raise | ast.Pass)]
+    return len(names_in(*work)) < 2 and not any(
+        isinstance(node, ast.BinOp | ast.Compare | ast.Subscript)
+        for statement in work
+        for node in ast.walk(statement)
+    )
+
+
+class _Run(NamedTuple):
+    """How one call went."""
+
+    right: bool
+    ending: str  # "value", "none", "error" or "stopped"
+    detail: object  # tells different behaviours apart
+    place: tuple[str, int] | None = None  # where it raised
+
+
+@dataclass
+class _Version:
+    """The student's functions, after some edits."""
+
+    trees: list[ast.FunctionDef]
+    codes: list[CodeType]
+    parent: "_Version | None" = None
+    index: int = 0  # the function that the last edit changed
+    edit: Edit | None = None
+    depth: int = 0
+    cost: float = 0
+    runs: tuple[_Run, ...] = ()  # on the probes
+    untried: list[tuple[float, int, Edit]] | None = None
+
+
+class _Search:
+    def __init__(self, bench: Workbench, trials: Sequence[Trial], banned: Collection[str]) -> None:
+        self.bench, self.trials = bench, trials
+        self.banned = {name.rpartition(".")[2] for name in banned}
+        self.steps = _SEARCH_STEPS
+        self.limits = [_SHORT_RUN] * len(trials)
+        self.order = list(range(len(trials)))  # those that have caught a candidate come first
+        self.probes: list[int] = []
+        self.sizes = [sum(1 for _ in ast.walk(function.tree)) for function in bench.functions]
+        self.behaviours: set[object] = set()
+        self.queue: list[tuple[float, int, _Version]] = []
+        self.ticket = count()  # breaks ties
+
+    def run(self) -> list[Repair]:
+        functions = self.bench.functions
+        original = _Version([f.tree for f in functions], [f.compile(f.tree) for f in functions])
+        if not self._choose_probes(original):
+            return []
+        self._enqueue(original)
+        while self.queue and self.steps > 0:
+            parent = heapq.heappop(self.queue)[-1]
+            if parent.untried is None:
+                parent.untried = self._edits(parent)
+            elif child := self._edited(parent, *parent.untried.pop()[1:]):
+                if self._probe(child) and self._is_right(child):
+                    return self._report(child)
+                if child.runs and child.depth < _MOST_EDITS and child.runs not in self.behaviours:
+                    self._enqueue(child)
+            if parent.untried:
+                self._enqueue(parent)
+        return []
+
+    def _enqueue(self, version: _Version) -> None:
+        """Rank a version by how close it is, and by the best edit that is left to try on it."""
+        self.behaviours.add(version.runs)
+        cost = version.untried[-1][0] if version.untried else 1
+        heapq.heappush(self.queue, (self._rank(version) + cost, next(self.ticket), version))
+
+    def _choose_probes(self, original: _Version) -> bool:
+        """Pick the few trials that each candidate meets first. Return whether any is wrong."""
+        self.bench.install(original.codes)
+        runs: dict[int, _Run] = {}
+        patience = _LONG_RUN // 4
+        for index in self.order:
+            limit = max(_SHORT_RUN, patience // 2)
+            runs[index] = self._call(index, limit)
+            used = limit - max(self.bench.meter.left, 0)
+            patience -= used
+            if runs[index].ending != "stopped":
+                self.limits[index] = max(_SHORT_RUN, 4 * used)
+        wrong = [index for index, run in runs.items() if not run.right]
+        right = [index for index, run in runs.items() if run.right]
+        if not wrong:
+            return False
+        wrong, right = self._spread(wrong, _WRONG_PROBES), self._spread(right, _RIGHT_PROBES)
+        self.probes = [*wrong[:1], *right[-1:], *wrong[:0:-1], *right[:-1]]
+        self.probes.sort(key=lambda index: self.limits[index] > 10 * _SHORT_RUN)
+        original.runs = tuple(runs[index] for index in self.probes)
+        return True
+
+    def _spread(self, indices: list[int], most: int) -> list[int]:
+        """Return some of the trials, of different sizes but none of them large."""
+        least = min((self.limits[index] for index in indices), default=0)
+        small = [index for index in indices if self.limits[index] <= 2 * least]
+        small = small[: max(most, len(small) * 3 // 4)] if least < 10 * _SHORT_RUN else small[:1]
+        return sorted({small[n * len(small) // most] for n in range(most) if small})
+
+    def _call(self, index: int, limit: int) -> _Run:
+        meter, trial = self.bench.meter, self.trials[index]
+        meter.left = limit
+        result: object
+        try:
+            try:
+                result = trial.run()
+                ending, detail, place = "none" if result is None else "value", _digest(result), None
+            except (RecursionError, MemoryError):
+                raise OutOfSteps from None
+            except Exception as error:
+                result, ending, detail, place = error, "error", type(error), self._place(error)
+            if meter.left < 0:
+                raise OutOfSteps
+            return _Run(bool(trial.is_right(result)), ending, detail, place)
+        except (OutOfSteps, SystemExit, Exception):
+            return _Run(False, "stopped", None)
+        finally:
+            self.steps -= _STEPS_TO_CALL + limit - max(meter.left, 0)
+
+    def _place(self, error: Exception) -> tuple[str, int] | None:
+        place, entry = None, error.__traceback__
+        while entry:
+            if METER in entry.tb_frame.f_globals:
+                place = (entry.tb_frame.f_code.co_filename, entry.tb_lineno)
+            entry = entry.tb_next
+        return place
+
+    def _edits(self, version: _Version) -> list[tuple[float, int, Edit]]:
+        """Return each edit with its cost and its function, the most promising last."""
+        crashes = {run.place for run in version.runs if not run.right}
+        found = []
+        for index, function in enumerate(self.bench.functions):
+            if function.editable:
+                known = function.loaded.__globals__
+                for edit in edits_of(version.trees[index], known, function.numpy):
+                    at_crash = (function.file, edit.line) in crashes
+                    cost = edit.change.cost - at_crash * (1 if version.depth else 0.4)
+                    found.append((cost + 0.3 * bool(index), index, edit))
+        self.steps -= _STEPS_TO_LIST * len(found)
+        return sorted(found, key=lambda item: item[0])[::-1]
+
+    def _edited(self, parent: _Version, index: int, edit: Edit) -> _Version | None:
+        self.steps -= _STEPS_TO_COMPILE * self.sizes[index]
+        function, trees, codes = self.bench.functions[index], [*parent.trees], [*parent.codes]
+        trees[index] = edit.apply()
+        try:
+            codes[index] = function.compile(trees[index])
+        except (SyntaxError, ValueError, TypeError):
+            return None
+        if codes[index].co_freevars != parent.codes[index].co_freevars:
+            return None
+        cost = parent.cost + edit.change.cost
+        return _Version(trees, codes, parent, index, edit, parent.depth + 1, cost)
+
+    def _probe(self, version: _Version) -> bool:
+        """Return whether it is right on every probe. Keep its runs, if it is worth building on."""
+        assert version.parent
+        self.bench.install(version.codes)
+        runs = []
+        harm = 0
+        for index, before in zip(self.probes, version.parent.runs, strict=True):
+            runs.append(run := self._call(index, self.limits[index]))
+            if not run.right:
+                if version.depth == _MOST_EDITS:
+                    return False
+                if run.ending != "value" and (before.right or before.ending == "value"):
+                    harm += 1
+                harm += run.ending == "stopped"
+                if harm >= 2:
+                    return False
+        version.runs = tuple(runs)
+        return all(run.right for run in runs)
+
+    def _is_right(self, version: _Version) -> bool:
+        self.bench.install(version.codes)
+        long = []
+        for index in self.order:
+            run = self._call(index, self.limits[index])
+            if run.ending == "stopped":
+                long.append(index)
+            elif not run.right:
+                self.order.remove(index)
+                self.order.insert(0, index)
+                return False
+        for index in long:
+            if not self._call(index, min(_LONG_RUN, max(self.steps, 0) // 2)).right:
+                return False
+        return not self._adds_banned_name(version)
+
+    def _adds_banned_name(self, version: _Version) -> bool:
+        before = Counter(names_in(*(function.tree for function in self.bench.functions)))
+        added = Counter(names_in(*version.trees)) - before
+        own = {
+            n.id
+            for t in version.trees
+            for n in ast.walk(t)
+            if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+        }
+        return any(name.lstrip(".") in self.banned and name not in own for name in added)
+
+    def _rank(self, version: _Version) -> float:
+        """Return how far the version seems to be from right. The original always comes first."""
+        if version.depth == 0:
+            return -100
+        marks = {"value": 0.6, "none": 0.8, "error": 1, "stopped": 1}
+        wrong = sum(marks[run.ending] for run in version.runs if not run.right)
+        return 8 * wrong / len(version.runs) + 0.5 * version.cost
+
+    def _report(self, version: _Version) -> list[Repair]:
+        repairs: dict[tuple[str, int], Repair] = {}
+        while version.parent and version.edit:
+            index, parent = version.index, version.parent
+            place = (self.bench.functions[index].file, version.edit.line)
+            patch = _patch(parent.trees[index], version.trees[index])
+            if place in repairs:
+                patch += "\n" + repairs[place].patch
+            repairs[place] = Repair(*place, version.edit.change.kind, patch)
+            version = parent
+        return sorted(repairs.values())
+
+
+def _digest(value: object) -> object:
+    try:
+        return zlib.crc32(pickle.dumps(value))
+    except Exception:
+        return type(value)
+
+
+def _patch(before: ast.FunctionDef, after: ast.FunctionDef) -> str:
+    def lines(tree: ast.FunctionDef) -> list[str]:
+        return ast.unparse(ast.fix_missing_locations(tree)).split("\n")
+
+    difference = list(difflib.unified_diff(lines(before), lines(after), n=0))[2:]
+    return "\n".join(line for line in difference if line[0] in "+-")
