@@ -69,12 +69,17 @@ chmod +x "$venv/bin/autograder"
 "$venv/bin/python" -I -m compileall -q "$here/autograder"
 
 if on_gradescope; then
-    if [[ ! -f $here/requirements-dev.txt ]]; then
-        # Nothing more will be installed or tested here, and these are a third of the image.
-        rm -rf "$venv"/bin/pip* "$packages"/{pip,setuptools}{,-*}
+    # Nothing more will be installed or tested here, and what goes is a third of the image.
+    is_zip() { [[ ! -f $here/requirements-dev.txt ]]; }
+    if is_zip; then
         find "$packages/numpy" -type f \( -name 'test_*' -o -path '*/tests/data/*' \) -delete
     fi
-    # A broken image should fail now, not at the deadline.
-    "$venv/bin/autograder" self-test --assignment "$here"
+    # The self-test installs the assignment's packages in this cache, which any HOME finds, and
+    # builds the jail. A broken image should fail now, not at the deadline.
+    mkdir -p "$venv/autograder-cache"
+    UV_NO_CACHE=1 PIP_NO_CACHE_DIR=1 "$venv/bin/autograder" self-test --assignment "$here"
+    if is_zip; then
+        rm -rf "$venv"/{bin/pip*,autograder-cache/tools} "$packages"/{pip,setuptools}{,-*}
+    fi
 fi
 echo "$stamp" >"$venv/stamp"

@@ -18,19 +18,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import runtime
+from .environment import Environment
 
 _JAILS = Path("/var/cache/bayes-autograder")
 _SPARE_UIDS = range(61000, 65000)
 _SCRATCH = "workers"  # not "tmp", where Python's own files may lie
-_RECIPE = 3  # part of a jail's name, so raise it when `_fill` changes
+_RECIPE = 4  # part of a jail's name, so raise it when `_fill` changes
 _DEVICES = {"null": (1, 3), "urandom": (1, 9)}
 
 
 class Jail:
     """The shared, read-only root, with a uid and a scratch folder for this server alone."""
 
-    def __init__(self) -> None:
-        self.root = _built()
+    def __init__(self, environment: Environment) -> None:
+        self.root = _built(environment)
         for uid in random.sample(_SPARE_UIDS, len(_SPARE_UIDS)):
             with suppress(FileExistsError):
                 (self.root / _SCRATCH / str(uid)).mkdir(0o700)  # which also claims the uid
@@ -65,8 +66,8 @@ class Jail:
         os.chdir(f"/{_SCRATCH}/{self.uid}")
 
 
-def _built() -> Path:
-    sources = [Path(sys.executable).resolve(), runtime.numpy_folder() / "__init__.py"]
+def _built(environment: Environment) -> Path:
+    sources = [Path(sys.executable).resolve(), environment.numpy() / "__init__.py"]
     sources += [runtime.LOADER_CACHE] * runtime.LOADER_CACHE.exists()
     versions = [(str(path), int(path.stat().st_mtime)) for path in sources]
     root = _JAILS / hashlib.sha256(repr([_RECIPE, versions]).encode()).hexdigest()[:16]
@@ -74,7 +75,7 @@ def _built() -> Path:
         _JAILS.mkdir(0o700, parents=True, exist_ok=True)
         _remove_disused()
         with tempfile.TemporaryDirectory(dir=_JAILS) as draft:
-            _fill(Path(draft, "root"))
+            _fill(Path(draft, "root"), environment)
             with suppress(OSError):  # another grader may have got there first
                 Path(draft, "root").rename(root)
     return root
@@ -89,9 +90,9 @@ def _remove_disused() -> None:
                 shutil.rmtree(disused)
 
 
-def _fill(root: Path) -> None:
-    files = [path for path in runtime.python_files() if path.is_file()]
-    for top in runtime.python_files():
+def _fill(root: Path, environment: Environment) -> None:
+    files = [path for path in runtime.python_files(environment) if path.is_file()]
+    for top in runtime.python_files(environment):
         for folder, _, names in os.walk(top):  # even "tests": numpy.testing imports from one
             files += [Path(folder, name) for name in names if ".opt-" not in name]
     modules = [file for file in files if file.suffix == ".so"]

@@ -8,19 +8,22 @@ from py_landlock import AccessFs
 from py_landlock.abi import get_supported_fs
 
 from . import runtime
+from .environment import Environment
 
 _READ = AccessFs.READ_FILE | AccessFs.READ_DIR
 _WRITE = AccessFs.WRITE_FILE | AccessFs.TRUNCATE
 _ARRANGE = AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR
 
 
-def ruleset(scratch: Path, jail: Path | None) -> py_landlock.RulesetFd | None:
+def ruleset(
+    environment: Environment, scratch: Path, jail: Path | None
+) -> py_landlock.RulesetFd | None:
     """Build the list once, for every worker to adopt. None if this kernel has no Landlock."""
     try:
         known = get_supported_fs(py_landlock.get_abi_version())
     except py_landlock.LandlockError:
         return None
-    rules = dict.fromkeys([jail] if jail else _readable(), _READ)
+    rules = dict.fromkeys([jail] if jail else _readable(environment), _READ)
     rules[runtime.STANDARD_LIBRARY] = AccessFs.READ_DIR
     rules[(jail or Path("/")) / "dev/null"] = _READ | _WRITE
     rules[scratch] = _READ | _WRITE | _ARRANGE | AccessFs.REFER
@@ -38,8 +41,8 @@ def enter(descriptor: py_landlock.RulesetFd) -> None:
     py_landlock.restrict_self(descriptor, None)
 
 
-def _readable() -> list[Path]:
-    paths = [*runtime.python_files(), runtime.LOADER_CACHE, Path("/dev/urandom")]
+def _readable(environment: Environment) -> list[Path]:
+    paths = [*runtime.python_files(environment), runtime.LOADER_CACHE, Path("/dev/urandom")]
     # Modules such as bz2 need libraries that lie beside the ones already loaded.
     mapped = {
         line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines()

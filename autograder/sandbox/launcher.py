@@ -8,16 +8,15 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from . import runtime
-from .environment import Environment
+from .environment import PACKAGE_SETTINGS, Environment, own_numpy
 from .limits import Limits
 
 # All that a worker inherits: the same on every machine, and with nothing to hide.
-_ENVIRONMENT = {
+_VARIABLES = {
     "PATH": "/usr/bin:/bin",
     "LC_ALL": "C",
     "TZ": "UTC",
@@ -25,10 +24,7 @@ _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONBREAKPOINT": "0",
     "MALLOC_ARENA_MAX": "1",  # each further arena would take 64 MB of the memory limit
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
+    **PACKAGE_SETTINGS,
 }
 _PASSED_ON = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")  # some machines can't run NumPy without
 
@@ -43,9 +39,9 @@ class Worker(NamedTuple):
     scratch: Path
 
 
-def python_command(code: str) -> list[str]:
-    """A Python with no site-packages but for two entries at the end of its path."""
-    folders = [str(Path(__file__).parents[2]), str(runtime.numpy_folder().parent)]
+def python_command(code: str, environment: Environment, own_packages: str) -> list[str]:
+    """Return a command that runs `code`. The last two entries of its path are the grader's."""
+    folders = [*filter(None, [environment.folder]), str(Path(__file__).parents[2]), own_packages]
     start = f"import gc, sys; gc.disable(); sys.path = [*filter(None, sys.path), *{folders!r}]"
     return [sys.executable, "-S", "-s", "-B", "-c", f"{start}; {code}"]
 
@@ -70,12 +66,16 @@ class ForkServer:
         self._current: Worker | None = None
         self._latest: Worker | None = None
         self._last_status = 0
-        options = json.dumps([theirs.fileno(), asdict(limits), confined, list(preload)])
+        served = replace(environment, preload=(*environment.preload, *preload))
+        options = json.dumps([theirs.fileno(), asdict(limits), asdict(served), confined])
+        start = f"from autograder.sandbox.server import main; main({options!r})"
+        variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        if os.environ.get("TMPDIR"):
+            variables["TMPDIR"] = os.path.abspath(os.environ["TMPDIR"])
         with theirs:
             self._process = subprocess.Popen(
-                python_command(f"from autograder.sandbox.server import main; main({options!r})"),
-                env=_ENVIRONMENT
-                | {name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+                python_command(start, environment, str(own_numpy().parent)),
+                env=_VARIABLES | variables,
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

@@ -11,28 +11,31 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from ..worker import imports
 from ..worker import serve as worker
-from ..worker.imports import settle_in
 from . import jail, landlock, pools, seccomp
+from .environment import Environment
 from .limits import MEGABYTE, Limits, set_limit
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_THP_DISABLE = 1, 36, 41
 
 
 class LinuxConfinement:
-    def __init__(self, limits: Limits, *, confined: bool) -> None:
+    def __init__(self, limits: Limits, environment: Environment, *, confined: bool) -> None:
+        self.environment = environment
         self.limits = limits
         self.missing: list[str] = []
         self.jail = None
         if confined and os.geteuid() == 0:
             try:
-                self.jail = jail.Jail()
+                self.jail = jail.Jail(environment)
             except OSError as error:
                 self.missing.append(f"no chroot ({error})")
         self.scratch = self.jail.scratch if self.jail else Path(tempfile.mkdtemp("-worker"))
         self.ruleset = self.filter = None
         if confined:
-            self.ruleset = landlock.ruleset(self.scratch, self.jail.root if self.jail else None)
+            root = self.jail.root if self.jail else None
+            self.ruleset = landlock.ruleset(environment, self.scratch, root)
             self.filter = seccomp.compile_filter()
             self.missing += ["no Landlock in this kernel"] * (self.ruleset is None)
             self.missing += ["libseccomp is not installed"] * (self.filter is None)
@@ -42,7 +45,11 @@ class LinuxConfinement:
             seccomp.prctl(_PR_SET_THP_DISABLE, 1)
         with suppress(OSError):  # if a container runs out after all, the grader isn't the victim
             Path("/proc/self/oom_score_adj").write_text("1000")
-        settle_in()
+
+    def prepare(self) -> None:
+        """Import the packages. The memory that they take is not the student's."""
+        environment = self.environment
+        imports.settle_in(environment.modules, environment.preload, environment.folder)
         self.mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 
     def become_worker(self, descriptor: int) -> NoReturn:
@@ -57,6 +64,7 @@ class LinuxConfinement:
         pools.relay_kills()
         if self.filter:
             self.filter()
+        imports.seed()
         worker.serve(descriptor)
 
     def _limit(self) -> None:

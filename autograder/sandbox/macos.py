@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import runtime
+from .environment import Environment
 from .launcher import python_command
 from .limits import Limits
 
@@ -22,12 +23,13 @@ _PROFILE = """(version 1) (deny default) (import "system.sb") (deny network*)
 
 
 class MacConfinement:
-    def __init__(self, limits: Limits, *, confined: bool) -> None:
+    def __init__(self, limits: Limits, environment: Environment, *, confined: bool) -> None:
+        self.environment = environment
         self.missing: list[str] = []
         self.scratch = Path(tempfile.mkdtemp("-worker")).resolve()
         package = Path(__file__).parent
         readable = [
-            *runtime.python_files(),
+            *runtime.python_files(environment),
             package.with_name("worker"),
             package.with_name("values"),
             *package.parent.glob("*.py"),
@@ -37,11 +39,16 @@ class MacConfinement:
         profile = _PROFILE.format(readable=_paths(readable), scratch=_paths([self.scratch]))
         self.prefix = ["/usr/bin/sandbox-exec", "-p", profile] if confined else []
 
+    def prepare(self) -> None:
+        """Do nothing, because each worker imports the packages for itself."""
+
     def become_worker(self, descriptor: int) -> NoReturn:
         os.set_inheritable(descriptor, True)
-        start = "from autograder.worker import imports, serve; imports.settle_in(); "
-        start += f"serve.serve({descriptor})"
-        command = [*self.prefix, *python_command(start)]
+        environment = self.environment
+        packages = environment.modules, environment.preload, environment.folder
+        start = f"from autograder.worker import imports, serve; imports.settle_in{packages!r}; "
+        start += f"imports.seed(); serve.serve({descriptor})"
+        command = [*self.prefix, *python_command(start, environment, sys.path[-1])]
         os.execv(command[0], command)
 
 

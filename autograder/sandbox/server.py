@@ -1,11 +1,10 @@
-"""The fork server: imports NumPy once, then hands out one fresh worker at a time.
+"""The fork server: imports the packages once, then hands out one fresh worker at a time.
 
 It is started with exec, so it never held the answers, and it never sees a student's code. When
 the grader goes away, for whatever reason, it ends its worker and follows.
 """
 
 import gc
-import importlib
 import json
 import os
 import resource
@@ -19,6 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from .environment import Environment
 from .limits import MEGABYTE, Limits, set_limit
 
 if sys.platform == "darwin":
@@ -28,17 +28,18 @@ else:
 
 
 def main(options: str) -> None:
-    descriptor, limit_values, confined, preload = json.loads(options)
+    descriptor, limit_values, environment_values, confined = json.loads(options)
     grader = socket.socket(fileno=descriptor)
     limits = Limits(**limit_values)
     os.umask(0o022)
-    for module in preload:
-        importlib.import_module(module)
-    confinement = Confinement(limits, confined=confined)
+    confinement = Confinement(limits, Environment(**environment_values), confined=confined)
     scratch = confinement.scratch
     os.environ["HOME"] = os.environ["TMPDIR"] = "."
-    tempfile.tempdir = None  # it has remembered ours
     os.chdir(scratch)
+    tempfile.tempdir = str(scratch)
+    confinement.prepare()
+    _empty(scratch)
+    tempfile.tempdir = None  # in a jail, the folder has another path
     set_limit(resource.RLIMIT_CORE, 0)
     set_limit(resource.RLIMIT_FSIZE, max(limits.disk_mb, limits.upload_mb) * MEGABYTE)
     set_limit(resource.RLIMIT_NOFILE, 256)

@@ -12,8 +12,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 given = json.loads(Path("given.json").read_text())
 checkout, folder = Path(given["checkout"]), Path(given["folder"])
 notes = folder / "notes.txt"
@@ -32,7 +30,7 @@ def read_through(make_link):
 
 
 def import_installed_package():
-    sys.path.append(str(Path(np.__file__).parents[1]))
+    sys.path.append(given["site"])
     __import__("tomli")
 
 

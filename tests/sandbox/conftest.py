@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 from tests.support import ROOT, Graded, copy_assignment
@@ -27,6 +28,25 @@ class Setting:
     def without_landlock(self):
         return replace(self, landlock=False)
 
+    def with_packages(self, packages):
+        """Return options that grade on a copy of the assignment, with these packages installed."""
+        copy = self.checkout / "-".join(packages)
+        if not copy.exists():
+            copy_assignment(self.checkout, copy)
+            settings = copy / "reference/assignment.toml"
+            settings.write_text(f"packages = {packages}\n{settings.read_text()}")
+            for path in [copy, *copy.rglob("*")]:
+                os.chown(path, self.user.get("user", -1), -1)
+            command = [self.python, "-I", "-m", "autograder", "self-test", "--assignment", copy]
+            subprocess.run(command, env=os.environ | self.places, check=True, **self.user)
+        return ["--assignment", copy]
+
+    @property
+    def places(self):
+        """Our own user keeps its cache, so that large packages are installed only once."""
+        cache = self.checkout / ".cache" if self.user else platformdirs.user_cache_path()
+        return {"HOME": str(self.checkout), "XDG_CACHE_HOME": str(cache)}
+
     @contextmanager
     def started(self, folder, *options):
         """Grade `folder/upload` into `folder/out`. The grader's pid goes into the upload."""
@@ -42,7 +62,7 @@ class Setting:
         with subprocess.Popen(
             [*wrapper, self.python, "-I", "-c", start, *arguments],
             cwd=folder,
-            env={"PATH": os.defpath, "HOME": str(self.checkout), "SECRET": "the grader's own"},
+            env={"PATH": os.defpath, "SECRET": "the grader's own", **self.places},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

@@ -17,6 +17,7 @@ import pytest
 from tests.support import LOOPS, run
 
 HERE = Path(__file__).parent
+SCIENCE = ["matplotlib", "pandas", "scikit-learn", "scipy"]
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
@@ -41,6 +42,7 @@ def try_acts(setting, folder, listeners):
         path.chmod(0o777 if path.is_dir() else 0o666)
         os.chown(path, setting.user.get("user", -1), -1)
     given = {"checkout": str(setting.checkout), "folder": str(folder)}
+    given["site"] = str(next(Path(setting.python).parents[1].glob("lib/*/site-packages")))
     given |= {"tcp": listeners[0].getsockname(), "udp": listeners[1].getsockname()}
     (folder / "upload/given.json").write_text(json.dumps(given))
     shutil.copy(HERE / "acts.py", folder / "upload/nb.py")
@@ -70,9 +72,10 @@ def wait_until(condition):
     return found
 
 
-def test_no_forbidden_act_works(try_acts, folder, listeners):
+@pytest.mark.parametrize("packages", [[], pytest.param(SCIENCE, marks=pytest.mark.slow)], ids=len)
+def test_no_forbidden_act_works(try_acts, setting, folder, listeners, packages):
     before = (folder / "notes.txt").stat()
-    report = try_acts()
+    report = try_acts(*(setting.with_packages(packages) if packages else []))
     assert [act for act, worked in report["worked"].items() if worked] == []
     assert not is_running(report["left"])
     assert "SECRET" not in report["environment"]
@@ -156,6 +159,14 @@ def ml_hypothesis(likelihoods):
 """)
     graded = setting.grade(folder)
     assert graded.score == 100, graded.text
+
+
+@pytest.mark.slow
+def test_scientific_packages_work_and_are_not_charged_for(setting, folder):
+    (folder / "upload/nb.py").write_text(LOOPS + (HERE / "science.py").read_text())
+    graded = setting.grade(folder, *setting.with_packages(SCIENCE))
+    assert graded.score == 100, graded.text
+    assert "skipped" not in graded.text
 
 
 @pytest.fixture(scope="module")

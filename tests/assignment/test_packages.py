@@ -1,0 +1,145 @@
+"""An assignment's packages: locked, installed once, and the same wherever it is graded."""
+
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from autograder.assignment.packages import LOCK, NUMPY, environment_for, lock_text
+from autograder.errors import UserError
+from tests.support import LOOPS, ROOT, replace_in, run
+
+USES_SIX = f"""{LOOPS}
+import six
+
+def bernoulli_mle(tosses):
+    print("six", six.__version__)
+
+def normal_mle(samples):
+    import jinja2
+"""
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(cache, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    monkeypatch.setenv("HOME", str(cache))  # for macOS
+
+
+@pytest.fixture
+def unplug(monkeypatch):
+    """Sends every download to a port of our own, on which nothing listens."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+
+        def unplug():
+            address = f"http://127.0.0.1:{closed.getsockname()[1]}/simple"
+            monkeypatch.setenv("UV_DEFAULT_INDEX", address)
+            monkeypatch.setenv("PIP_INDEX_URL", address)
+            monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+
+        yield unplug
+
+
+@pytest.fixture
+def listing(own_assignment):
+    def listing(*packages):
+        folder = own_assignment()
+        settings = folder / "reference/assignment.toml"
+        replace_in(settings, "title =", f"packages = {list(packages)}\ntitle =")
+        return folder
+
+    return listing
+
+
+def test_two_first_runs_share_one_install_and_later_ones_need_no_network(listing, grade, unplug):
+    folder = listing("six==1.16.0")
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(lambda _: run("self-test", "--assignment", folder), range(2)))
+    assert sum("Installing" in done.stderr for done in runs) == 1
+
+    unplug()
+    graded = grade(USES_SIX, on=folder)
+    assert graded.failing == {"bernoulli_mle", "normal_mle"}
+    assert "six 1.16.0" in graded.text
+    assert "No module named 'jinja2'" in graded.text
+
+    show = (
+        "from pathlib import Path; from autograder.assignment.folder import Assignment; "
+        "Assignment(Path()).environment.activate(); import six; print(six.__version__)"
+    )
+    assert subprocess.check_output([sys.executable, "-I", "-c", show], cwd=folder) == b"1.16.0\n"
+
+
+def test_versions_stay_when_the_list_grows_and_move_only_when_asked(tmp_path):
+    first = lock_text(["six<1.17"], tmp_path)
+    assert {NUMPY, "six==1.16.0"} <= set(first.splitlines())
+    assert (tmp_path / LOCK).read_text() == first
+    grown = lock_text(["six", "click==8.1.7"], tmp_path).splitlines()
+    assert {NUMPY, "six==1.16.0"} <= set(grown)
+    assert any(line.startswith("colorama==") and "win32" in line for line in grown)
+    assert "six==1.16.0" not in lock_text(["six>=1.17"], tmp_path)
+    assert lock_text([], tmp_path).splitlines()[1:] == [NUMPY]
+
+
+def test_a_lock_that_was_saved_on_windows_is_obeyed(tmp_path, unplug):
+    text = lock_text(["six==1.16.0"], tmp_path)
+    expected = environment_for(["six==1.16.0"], tmp_path)
+    (tmp_path / LOCK).write_text(f"{text}\n", "utf-8-sig", newline="\r\n")
+    unplug()
+    assert environment_for(["six==1.16.0"], tmp_path) == expected
+    assert (expected.names, expected.modules) == (("NumPy", "six"), ("numpy", "six"))
+
+
+def test_an_assignment_that_lists_nothing_installs_and_writes_nothing(tmp_path, unplug):
+    unplug()
+    assert environment_for([], tmp_path).folder is None
+    assert NUMPY in lock_text([], tmp_path)
+    assert list(tmp_path.iterdir()) == []
+    for name in "requirements.txt", "pyproject.toml":
+        assert NUMPY in (ROOT / name).read_text()
+
+
+@pytest.mark.parametrize(
+    ("package", "advice"),
+    [
+        ("sklearn", '"scikit-learn"'),
+        ("math", "part of Python"),
+        ("scipy, pandas", "one name for each"),
+        ("--pre", "one name for each"),
+        ("six>=99", "Check their names and versions"),
+    ],
+)
+def test_a_bad_package_is_refused(tmp_path, package, advice):
+    with pytest.raises(UserError, match=advice):
+        lock_text([package], tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_no_network_is_named_and_leaves_nothing_half_done(tmp_path, cache, unplug):
+    lock_text(["six==1.15.0"], tmp_path)
+    before = {path for path in cache.glob("*/environments/*") if path.is_dir()}
+    unplug()
+    for packages in ["six==1.15.0"], ["six==1.14.0"]:  # to install, and to resolve
+        with pytest.raises(UserError, match="Check the network"):
+            environment_for(packages, tmp_path)
+    assert {path for path in cache.glob("*/environments/*") if path.is_dir()} == before
+
+
+def test_a_zip_with_no_lock_gets_gradescopes_numpy_or_is_told_which_python(tmp_path):
+    (tmp_path / "autograder").mkdir()
+    (tmp_path / "requirements.txt").write_text(
+        'numpy==2.3.0; python_version >= "3.11"\nnumpy==1.22.4; python_version < "3.11"\n'
+    )
+    if sys.version_info < (3, 11):
+        assert environment_for([], tmp_path).requirements == ("numpy==1.22.4",)
+    else:
+        with pytest.raises(UserError, match=r"Use Python 3\.10\."):
+            environment_for([], tmp_path)
