@@ -1,4 +1,4 @@
-"""Works out what `report.html` shows."""
+"""Writes the files about a whole class, and works out what `report.html` shows."""
 
 import statistics
 from collections import Counter, defaultdict
@@ -12,15 +12,25 @@ from ..files import write_atomically
 from ..grading.result import CheckResult, functions_of, tidy
 from .grades import Row, grades_csv
 from .journal import GRADES, REPORT
+from .similar_pairs import similar_csv, similar_pairs
 
+SIMILAR = "similar.csv"
 _BANDS = 10
 
 
-class Group(NamedTuple):
-    """Submissions with the same fault in one function."""
+class Mistake(NamedTuple):
+    """Everyone who made one mistake, in whichever functions."""
+
+    id: str
+    hints: dict[str, str]  # by function
+    rows: list[Row]
+
+
+class WrongAnswer(NamedTuple):
+    """Everyone whose function gives the same wrong answers."""
 
     function: str
-    about: Sequence[str]  # a mistake's id and hint; or a call, what is due and what came of it
+    example: Sequence[str]  # a call, what was expected, and what came of it
     rows: list[Row]
 
 
@@ -36,29 +46,35 @@ def write_report(
 ) -> str:
     """Write the files about the whole class, and return the text for the terminal."""
     functions, max_score = functions_of(checks), tidy(sum(check.max_score for check in checks))
-    values = report_values(rows, functions, max_score)
-    values |= {"title": assignment.settings.title, "fingerprint": fingerprint, "remarks": remarks}
     write_atomically(out / GRADES, grades_csv(rows, functions, max_score))
-    write_atomically(out / REPORT, Renderer(assignment).render(REPORT, **values))
-    return Renderer(assignment).render("batch.txt", **values, reused=reused, out=out)
+    similar = similar_pairs(assignment, functions, rows)
+    write_atomically(out / SIMILAR, similar_csv(similar))
+    values = _statistics(rows, functions, max_score) | {
+        "title": assignment.settings.title,
+        "fingerprint": fingerprint,
+        "remarks": remarks,
+        "rows": rows,
+        "functions": functions,
+        "similar": similar,
+        "mistakes": _mistakes(rows),
+        "wrong_answers": _shared_wrong_answers(rows),
+        "unexplained": _unexplained(rows),
+        "flagged": [row for row in rows if row.summary.flags or row.summary.fault],
+        "not_final": sum(not row.final for row in rows),
+        "regraded": any(row.change is not None for row in rows),
+        "changed": sorted((row for row in rows if row.change), key=lambda row: row.change or 0),
+    }
+    renderer = Renderer(assignment)
+    write_atomically(out / REPORT, renderer.render(REPORT, **values))
+    return renderer.render("batch.txt", **values, reused=reused, out=out)
 
 
-def report_values(
-    rows: Sequence[Row], functions: Sequence[str], max_score: float
-) -> dict[str, Any]:
+def _statistics(rows: Sequence[Row], functions: Sequence[str], max_score: float) -> dict[str, Any]:
     scores = [row.summary.score for row in rows if row.summary.score is not None]
     bands = Counter(min(int(_BANDS * score / (max_score or 1)), _BANDS - 1) for score in scores)
     failures = Counter(function for row in rows for function in row.summary.failing)
-    named: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-    unnamed: dict[tuple[str, str], Group] = {}
-    for row in rows:
-        for mistake in row.summary.mistakes:
-            named[tuple(mistake)].append(row)
-        for function, signature, *example in row.summary.unexplained:
-            unnamed.setdefault((function, signature), Group(function, example, [])).rows.append(row)
     width = max_score / _BANDS
     return {
-        "rows": rows,
         "graded": len(scores),
         "max_score": max_score,
         "mean": statistics.fmean(scores) if scores else 0,
@@ -66,13 +82,37 @@ def report_values(
         "full_marks": scores.count(max_score),
         "bands": [(f"{n * width:g}", f"{(n + 1) * width:g}", bands[n]) for n in range(_BANDS)],
         "passes": [(function, len(scores) - failures[function]) for function in functions],
-        "mistakes": _largest_first([Group(key[0], key[1:], own) for key, own in named.items()]),
-        "unexplained": _largest_first([group for group in unnamed.values() if len(group.rows) > 1]),
-        "flagged": [row for row in rows if row.summary.flags or row.summary.fault],
-        "regraded": any(row.entry.previous_score is not None for row in rows),
-        "changed": sorted((row for row in rows if row.change), key=lambda row: row.change),
     }
 
 
-def _largest_first(groups: list[Group]) -> list[Group]:
-    return sorted(groups, key=lambda group: -len(group.rows))
+def _mistakes(rows: Sequence[Row]) -> list[Mistake]:
+    """Return the named mistakes, ranked by how many submissions have them."""
+    found: dict[str, Mistake] = {}
+    for row in rows:
+        for function, name, hint in row.summary.mistakes:
+            mistake = found.setdefault(name, Mistake(name, {}, []))
+            mistake.hints[function] = hint
+            if not mistake.rows or mistake.rows[-1] is not row:
+                mistake.rows.append(row)
+    return sorted(found.values(), key=lambda mistake: -len(mistake.rows))
+
+
+def _shared_wrong_answers(rows: Sequence[Row]) -> list[WrongAnswer]:
+    """Return the wrong answers that several give and the catalogue doesn't name."""
+    found: dict[tuple[str, str], WrongAnswer] = {}
+    for row in rows:
+        for function, signature, *example in row.summary.unexplained:
+            answer = found.setdefault((function, signature), WrongAnswer(function, example, []))
+            answer.rows.append(row)
+    shared = (answer for answer in found.values() if len(answer.rows) > 1)
+    return sorted(shared, key=lambda answer: -len(answer.rows))
+
+
+def _unexplained(rows: Sequence[Row]) -> list[tuple[str, list[tuple[Row, str]]]]:
+    """Return, for each function, who fails it for no known cause, and what was seen."""
+    found = defaultdict(list)
+    for row in rows:
+        for loss in row.summary.losses:
+            if not loss.explained:
+                found[loss.function].append((row, loss.reason))
+    return sorted(found.items(), key=lambda item: -len(item[1]))

@@ -1,10 +1,27 @@
-"""What the class's report needs to know of one submission. It is stored as JSON."""
+"""What the class report needs to know of one submission. The journal stores it as JSON."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..grading.result import Result
-from ..text import shortened
+from ..grading.result import Diagnosis, FunctionResult, Result
+from ..text import one_line, shortened
+
+_MOST_LINES = 40  # of a student's function
+_MOST_CHARACTERS = 300  # of a call, a value or a line
+
+
+class Loss(NamedTuple):
+    """Why one function lost points."""
+
+    function: str
+    lost: float
+    reason: str  # in a few words
+    explained: bool  # whether its cause is known
+    notes: Sequence[str]  # sentences about the cause
+    example: Sequence[str]  # a call, what was expected, what came back, and the problem; or empty
+    source: Sequence[tuple[int, str]]  # numbered lines of the student's function
+    suspects: Sequence[int]  # the numbers of the lines to look at
 
 
 class Summary(NamedTuple):
@@ -12,29 +29,130 @@ class Summary(NamedTuple):
     points: Mapping[str, float] = {}
     failing: Sequence[str] = ()
     mistakes: Sequence[Sequence[str]] = ()  # function, id, hint
-    unexplained: Sequence[Sequence[str]] = ()  # function, signature, call, due, what came of it
+    unexplained: Sequence[Sequence[str]] = ()  # function, signature, call, expected, what came
     flags: Sequence[str] = ()
     fault: str = ""
+    credited: Sequence[str] = ()  # the functions with follow-through credit
+    wrong_answers: Sequence[str] = ()  # equal for those who return the same unlisted wrong values
+    packed_losses: str = "[]"  # as JSON, since one string takes the least memory
+
+    @property
+    def losses(self) -> list[Loss]:
+        return [Loss(*fields) for fields in json.loads(self.packed_losses)]
+
+    @property
+    def penalty(self) -> float:
+        """Return the points that were earned but taken off for lateness."""
+        return round(sum(self.points.values()) - (self.score or 0), 2)
 
 
 def summary_of(result: Result) -> Summary:
-    mistakes, unexplained, flags = [], [], list(result.flags)
-    for function in result.to_fix:
-        if any(check.stopped for check in function.checks):
-            flags.append(f"{function.name} crashed or passed a limit.")
-        elif (finding := function.diagnosis) is None or finding.message or finding.after:
+    """Return what the class report shows of a result. Only failed checks count as losses."""
+    failed = [function for function in result.functions if not function.passed]
+    mistakes, unexplained, wrong_answers = [], [], []
+    for function in failed:
+        diagnosis = function.diagnosis
+        if not diagnosis or diagnosis.after or _stopped(function):
             continue
-        elif finding.mistakes:
-            mistakes += [(function.name, *mistake) for mistake in finding.mistakes]
-        elif example := finding.example:
+        mistakes += [(function.name, *named) for named in diagnosis.mistakes or diagnosis.patterns]
+        if not diagnosis.mistakes and (example := diagnosis.example):
             texts = example.call, example.expected, example.got or example.problem
-            unexplained.append(
-                (function.name, finding.signature, *(shortened(t, 300) for t in texts))
-            )
-        else:
+            unexplained.append((function.name, diagnosis.signature, *map(_short, texts)))
+            if example.got not in ("", "None"):
+                wrong_answers.append(f"{function.name} {diagnosis.signature}")
+    losses = [_loss(function) for function in failed if result.filename]
+    losses.sort(key=lambda loss: -loss.lost)
+    return Summary(
+        score=result.score,
+        points={function.name: function.score for function in result.functions},
+        failing=[function.name for function in failed],
+        mistakes=mistakes,
+        unexplained=unexplained,
+        flags=_flags(result, failed),
+        credited=[function.name for function in result.functions if function.credited],
+        wrong_answers=wrong_answers,
+        packed_losses=json.dumps(losses, separators=(",", ":")),
+    )
+
+
+def _flags(result: Result, failed: Sequence[FunctionResult]) -> list[str]:
+    """Return the reasons why a human should look at the submission."""
+    flags = list(result.flags)
+    if not result.filename:
+        return [*flags, *map(_short, result.notes)]
+    for function in failed:
+        if _stopped(function):
+            flags.append(f"{function.name} crashed or passed a limit.")
+        elif (diagnosis := function.diagnosis) and not (
+            diagnosis.example or diagnosis.message or diagnosis.mistakes or diagnosis.after
+        ):
             flags.append(f"{function.name} fails, but on no input that the student can be shown.")
-    if result.filename and result.score == 0:
+    if result.earned == 0:
         flags.append("It earned nothing.")
-    points = {function.name: function.score for function in result.functions}
-    failing = [function.name for function in result.to_fix]
-    return Summary(result.score, points, failing, mistakes, unexplained, flags)
+    credit = sum(check.score for check in result.checks if check.credited)
+    if credit > result.earned / 2:
+        flags.append(f"{credit:g} of its {result.earned:g} points are follow-through credit.")
+    return flags
+
+
+def _loss(function: FunctionResult) -> Loss:
+    diagnosis = function.diagnosis or Diagnosis()
+    checks = [check for check in function.checks if not check.passed]
+    example = diagnosis.example or next((check.example for check in checks if check.example), None)
+    causes = _causes(diagnosis)
+    reason = ", ".join(label for label, _ in causes) or (example and example.problem)
+    notes = [sentence for _, sentence in causes]
+    if not (causes or diagnosis.example):
+        notes = [f"{check.title}: {check.verdict}" for check in checks[:10]]
+
+    suspects = [edit.line for edit in diagnosis.edits]
+    if example:
+        lines = {line.number: line.code.strip() for line in diagnosis.source}
+        suspects += [f.line for f in example.frames if lines.get(f.line) == f.code.strip()][-1:]
+        notes += [
+            f"It failed in {frame.function}, on line {frame.line} of {frame.file}: {frame.code}"
+            for frame in example.frames[-1:]
+            if frame.line not in suspects
+        ]
+    texts = (example.call, example.expected, example.got, example.problem) if example else ()
+    return Loss(
+        function=function.name,
+        lost=round(function.max_score - function.score, 4),
+        reason=shortened(one_line(reason or checks[0].verdict), 100).removesuffix("."),
+        explained=bool(causes),
+        notes=[shortened(note, 2 * _MOST_CHARACTERS) for note in notes],
+        example=[_short(text) for text in texts],
+        source=_excerpt(diagnosis, suspects),
+        suspects=suspects,
+    )
+
+
+def _causes(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+    """Return a label and a sentence for each thing that is known about the cause."""
+    if diagnosis.message:
+        return [(diagnosis.message, diagnosis.message)]
+    causes = [(name, f"{name}: {hint}") for name, hint in diagnosis.mistakes + diagnosis.patterns]
+    causes += [(f"line {edit.line}", f"Line {edit.line}: {edit.hint}") for edit in diagnosis.edits]
+    causes += [
+        (f"needs {name}", f"It calls their {name}, which doesn't return the right shape yet.")
+        for name in diagnosis.after
+    ]
+    return causes
+
+
+def _excerpt(diagnosis: Diagnosis, suspects: Sequence[int]) -> list[tuple[int, str]]:
+    """Return the function's lines; of a long one, those around the first suspect."""
+    lines = [(number, _short(code)) for number, code in diagnosis.source if code.strip()]
+    if len(lines) <= _MOST_LINES:
+        return lines
+    middle = suspects[0] if suspects else lines[-1][0]  # a long one often begins with a docstring
+    nearest = sorted(lines[1:], key=lambda line: abs(line[0] - middle))[: _MOST_LINES - 2]
+    return sorted({lines[0], *nearest, lines[-1]})
+
+
+def _stopped(function: FunctionResult) -> bool:
+    return any(check.stopped for check in function.checks)
+
+
+def _short(text: str) -> str:
+    return shortened(text, _MOST_CHARACTERS)

@@ -1,0 +1,130 @@
+"""Compares a class's uploads, for `similar.csv` and for the report's side-by-side view."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..assignment.folder import Assignment
+from ..errors import UserError
+from ..files import files_in
+from ..grading.grader import read_for
+from ..submission.upload import Upload
+from ..text import one_line, printable, shortened
+from .fingerprints import Hashes, spans
+from .grades import Row, as_csv
+from .similarity import Comparison, Pair, Work
+
+REFERENCE = "(reference)"
+
+_MOST_BYTES = 200_000  # of one upload's code that are compared
+_MOST_SHOWN = 20  # pairs side by side
+_MOST_LINES = 400  # on one side
+_MOST_CHARACTERS = 300  # of a line
+_CONTEXT = 4  # unmarked lines around a marked one, in a longer file
+
+
+class Line(NamedTuple):
+    number: int
+    parts: Sequence[str]  # unmarked and marked text in turn
+
+
+Listing = dict[str, list[Line]]  # by the name of the file
+
+
+class SimilarPair(NamedTuple):
+    first: Row
+    second: Row | None  # None for the reference
+    found: Pair
+    listings: Sequence[Listing]  # one for each side, for the top pairs only
+
+
+def similar_pairs(
+    assignment: Assignment, functions: list[str], rows: Sequence[Row]
+) -> list[SimilarPair]:
+    """Return the pairs that are worth a look, the most alike first."""
+    everyone = [*rows, None]
+
+    def files_of(row: Row | None) -> dict[str, str]:
+        if row is None:
+            return _code(assignment.solution_files())
+        with suppress(UserError):  # the report already says that it couldn't be read
+            if isinstance(upload := read_for(assignment, functions, row.entry.place), Upload):
+                return _code(upload.files)
+        return {}
+
+    works = (
+        Work([*files_of(row).values()], row.summary.wrong_answers if row else ())
+        for row in everyone
+    )
+    comparison = Comparison(works, _given_code(assignment))
+    pairs: list[SimilarPair] = []
+    shown: list[Pair] = []
+    for pair in comparison.pairs():
+        first, second = rows[pair.first], everyone[pair.second]
+        listings = []
+        # So that one large group doesn't take all the room, each view has someone new in it.
+        if len(shown) < _MOST_SHOWN and {*pair[:2]} - {n for other in shown for n in other[:2]}:
+            shown.append(pair)
+            listings = [_listing(files_of(row), comparison.shared(pair)) for row in (first, second)]
+        pairs.append(SimilarPair(first, second, pair, listings))
+    return pairs
+
+
+def similar_csv(pairs: Sequence[SimilarPair]) -> bytes:
+    """Return `similar.csv`."""
+    header = "first second evidence percent_shared same_wrong_answers first_student second_student"
+    lines: list[Sequence[object]] = [header.split()]
+    for first, second, found, _ in pairs:
+        names = first.entry.name, second.entry.name if second else REFERENCE
+        figures = round(found.evidence), round(100 * found.share), found.wrong_answers
+        lines.append([*names, *figures, first.label, second.label if second else REFERENCE])
+    return as_csv(lines)
+
+
+def _given_code(assignment: Assignment) -> Iterator[str]:
+    for folder in assignment.template, assignment.reference / "provided":
+        for path in files_in(folder) if folder.is_dir() else ():
+            if path.suffix == ".py":
+                yield path.read_text("utf-8", "replace")
+
+
+def _code(files: Mapping[str, bytes]) -> dict[str, str]:
+    """Return the text of the Python files, up to a limit."""
+    texts, room = {}, _MOST_BYTES
+    for name, content in sorted(files.items(), key=lambda file: len(file[1])):
+        if name.endswith(".py") and room > 0:
+            texts[name] = b"\n".join(content[:room].splitlines()).decode("utf-8-sig", "replace")
+            room -= len(content)
+    return texts
+
+
+def _listing(files: Mapping[str, str], shared: Hashes) -> Listing:
+    """Return the files that have shared code. If they are long, only that code and its context."""
+    listing, room = {}, _MOST_LINES
+    for name, code in files.items():
+        lines = list(_marked_lines(code, shared))
+        marked = [line.number for line in lines if line.parts[1:]]
+        if len(lines) > room:
+            near = {n + offset for n in marked for offset in range(-_CONTEXT, _CONTEXT + 1)}
+            lines = [line for line in lines if line.number in near][:room]
+        if marked and lines:
+            listing[one_line(name)] = lines
+            room -= len(lines)
+    return listing
+
+
+def _marked_lines(code: str, shared: Hashes) -> Iterator[Line]:
+    """Yield each line, cut at the places where shared code begins or ends."""
+    marks = bytearray(len(code))
+    for start, end in spans(code, shared):
+        marks[start:end] = b"\1" * (end - start)
+    start = 0
+    for number, line in enumerate(code.split("\n"), 1):
+        text, done = shortened(line, _MOST_CHARACTERS), 0
+        own = marks[start : start + min(len(line), _MOST_CHARACTERS)]
+        parts: list[str] = []
+        while (cut := own.find(1 - len(parts) % 2, done)) >= 0:
+            parts.append(text[done:cut])
+            done = cut
+        yield Line(number, [printable(part) for part in (*parts, text[done:])])
+        start += len(line) + 1
