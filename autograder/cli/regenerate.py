@@ -16,7 +16,7 @@ def main(options: Namespace) -> int:
     if options.corpus:
         from ..assignment.corpus import read_corpus
 
-        rows = list(read_corpus(options.corpus).rows)
+        rows = read_corpus(options.corpus)
         counts = Counter(label for label, _ in rows).most_common()
         classes = ", ".join(f"{count:,} {one_line(label)}" for label, count in counts)
         print(f"Read {len(rows):,} rows from {options.corpus}: {classes}.")
