@@ -50,7 +50,9 @@ class Row(NamedTuple):
         if summary.penalty > 0:
             reasons.append(f"Late (-{summary.penalty:g})")
         losses = [f"{loss.function} (-{loss.lost:g}): {loss.reason}" for loss in summary.losses]
-        return "; ".join([*reasons, *(losses or (summary.flags if summary.failing else ()))])
+        if summary.failing and not losses:  # there was nothing to grade
+            losses = [" ".join(summary.flags)]
+        return "; ".join([*reasons, *losses])
 
 
 def grades_csv(rows: Sequence[Row], functions: Sequence[str], max_score: float) -> bytes:

@@ -9,33 +9,21 @@ from ..errors import UserError
 from ..files import files_in
 from ..grading.grader import read_for
 from ..submission.upload import Upload
-from ..text import one_line, printable, shortened
-from .fingerprints import Hashes, spans
 from .grades import Row, as_csv
+from .side_by_side import Excerpt, side_by_side
 from .similarity import Comparison, Pair, Work
 
 REFERENCE = "(reference)"
 
 _MOST_BYTES = 200_000  # of one upload's code that are compared
 _MOST_SHOWN = 20  # pairs side by side
-_MOST_LINES = 400  # on one side
-_MOST_CHARACTERS = 300  # of a line
-_CONTEXT = 4  # unmarked lines around a marked one, in a longer file
-
-
-class Line(NamedTuple):
-    number: int
-    parts: Sequence[str]  # unmarked and marked text in turn
-
-
-Listing = dict[str, list[Line]]  # by the name of the file
 
 
 class SimilarPair(NamedTuple):
     first: Row
     second: Row | None  # None for the reference
     found: Pair
-    listings: Sequence[Listing]  # one for each side, for the top pairs only
+    view: Sequence[tuple[Excerpt, Excerpt]]  # for the top pairs only
 
 
 def similar_pairs(
@@ -61,12 +49,12 @@ def similar_pairs(
     shown: list[Pair] = []
     for pair in comparison.pairs():
         first, second = rows[pair.first], everyone[pair.second]
-        listings = []
+        view = []
         # So that one large group doesn't take all the room, each view has someone new in it.
         if len(shown) < _MOST_SHOWN and {*pair[:2]} - {n for other in shown for n in other[:2]}:
             shown.append(pair)
-            listings = [_listing(files_of(row), comparison.shared(pair)) for row in (first, second)]
-        pairs.append(SimilarPair(first, second, pair, listings))
+            view = side_by_side(files_of(first), files_of(second), comparison.shared(pair))
+        pairs.append(SimilarPair(first, second, pair, view))
     return pairs
 
 
@@ -96,35 +84,3 @@ def _code(files: Mapping[str, bytes]) -> dict[str, str]:
             texts[name] = b"\n".join(content[:room].splitlines()).decode("utf-8-sig", "replace")
             room -= len(content)
     return texts
-
-
-def _listing(files: Mapping[str, str], shared: Hashes) -> Listing:
-    """Return the files that have shared code. If they are long, only that code and its context."""
-    listing, room = {}, _MOST_LINES
-    for name, code in files.items():
-        lines = list(_marked_lines(code, shared))
-        marked = [line.number for line in lines if line.parts[1:]]
-        if len(lines) > room:
-            near = {n + offset for n in marked for offset in range(-_CONTEXT, _CONTEXT + 1)}
-            lines = [line for line in lines if line.number in near][:room]
-        if marked and lines:
-            listing[one_line(name)] = lines
-            room -= len(lines)
-    return listing
-
-
-def _marked_lines(code: str, shared: Hashes) -> Iterator[Line]:
-    """Yield each line, cut at the places where shared code begins or ends."""
-    marks = bytearray(len(code))
-    for start, end in spans(code, shared):
-        marks[start:end] = b"\1" * (end - start)
-    start = 0
-    for number, line in enumerate(code.split("\n"), 1):
-        text, done = shortened(line, _MOST_CHARACTERS), 0
-        own = marks[start : start + min(len(line), _MOST_CHARACTERS)]
-        parts: list[str] = []
-        while (cut := own.find(1 - len(parts) % 2, done)) >= 0:
-            parts.append(text[done:cut])
-            done = cut
-        yield Line(number, [printable(part) for part in (*parts, text[done:])])
-        start += len(line) + 1

@@ -33,7 +33,7 @@ class Summary(NamedTuple):
     flags: Sequence[str] = ()
     fault: str = ""
     credited: Sequence[str] = ()  # the functions with follow-through credit
-    wrong_answers: Sequence[str] = ()  # equal for those who return the same unlisted wrong values
+    wrong_answers: Sequence[str] = ()  # equal for those who return the same wrong values
     packed_losses: str = "[]"  # as JSON, since one string takes the least memory
 
     @property
@@ -55,11 +55,12 @@ def summary_of(result: Result) -> Summary:
         if not diagnosis or diagnosis.after or _stopped(function):
             continue
         mistakes += [(function.name, *named) for named in diagnosis.mistakes or diagnosis.patterns]
-        if not diagnosis.mistakes and (example := diagnosis.example):
+        example = diagnosis.example
+        if example and not diagnosis.mistakes:
             texts = example.call, example.expected, example.got or example.problem
             unexplained.append((function.name, diagnosis.signature, *map(_short, texts)))
-            if example.got not in ("", "None"):
-                wrong_answers.append(f"{function.name} {diagnosis.signature}")
+        if example and example.got not in ("", "None"):
+            wrong_answers.append(f"{function.name} {diagnosis.signature}")
     losses = [_loss(function) for function in failed if result.filename]
     losses.sort(key=lambda loss: -loss.lost)
     return Summary(
@@ -100,7 +101,8 @@ def _loss(function: FunctionResult) -> Loss:
     checks = [check for check in function.checks if not check.passed]
     example = diagnosis.example or next((check.example for check in checks if check.example), None)
     causes = _causes(diagnosis)
-    reason = ", ".join(label for label, _ in causes) or (example and example.problem)
+    seen = example and ("Wrong values" if example.table else example.problem)
+    reason = ", ".join(label for label, _ in causes) or seen or checks[0].verdict
     notes = [sentence for _, sentence in causes]
     if not (causes or diagnosis.example):
         notes = [f"{check.title}: {check.verdict}" for check in checks[:10]]
@@ -118,7 +120,7 @@ def _loss(function: FunctionResult) -> Loss:
     return Loss(
         function=function.name,
         lost=round(function.max_score - function.score, 4),
-        reason=shortened(one_line(reason or checks[0].verdict), 100).removesuffix("."),
+        reason=shortened(one_line(reason), 100).removesuffix("."),
         explained=bool(causes),
         notes=[shortened(note, 2 * _MOST_CHARACTERS) for note in notes],
         example=[_short(text) for text in texts],

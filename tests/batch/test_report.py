@@ -15,6 +15,7 @@ from autograder.grading.result import CheckResult, Diagnosis, Edit, Named, Resul
 from autograder.platforms.roster import Entry, Member
 from autograder.submission.upload import UploadPath
 from benchmarks.classes import GUARDED
+from benchmarks.similarity import reordered
 from tests.support import LOOPS, SAMPLE, run
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
@@ -33,7 +34,7 @@ CLASS = [
     ("Pia Ito", 97, with_bernoulli("2 * tosses.mean()")),
     ("Pia Ito", 97, with_bernoulli("sum(tosses * 2) / len(tosses)")),
     ("Søren O'Neil", 97, with_bernoulli("heads / len(tosses)")),
-    ("Copy Cat", 100, f"# {MARKUP}\n" + LOOPS.replace("total", "whole")),
+    ("Copy Cat", 100, reordered(LOOPS).replace("(joints)", f"(joints)  # {MARKUP}")),
     ("Plain", 97, with_bernoulli("tosses.mean() if len(tosses) > 99 else [][0]")),
     *[(f"Right {number}", 100, with_bernoulli("tosses.mean()")) for number in range(3)],
 ]
@@ -159,10 +160,10 @@ def test_the_sections(graded, browser):
     assert shared.locator("li").all_inner_texts() == ["Pia Ito 702", "Pia Ito 703"]
 
     page.click("#similar summary:has-text('Zoë Ñandú (700) and Copy Cat (705)')")
-    left, right = page.locator("#similar details[open] .code").all()
+    left, right = page.locator("#similar details[open] .code:has-text('def posterior')").all()
     assert left.bounding_box()["y"] == right.bounding_box()["y"]
     assert "total = sum(joints)" in " ".join(left.locator("mark").all_inner_texts())
-    assert "whole = sum(joints)" in " ".join(right.locator("mark").all_inner_texts())
+    assert "total = sum(joints)" in " ".join(right.locator("mark").all_inner_texts())
     assert MARKUP in right.inner_text()
 
 
