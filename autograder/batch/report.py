@@ -49,6 +49,8 @@ def write_report(
     write_atomically(out / GRADES, grades_csv(rows, functions, max_score))
     similar = similar_pairs(assignment, functions, rows)
     write_atomically(out / SIMILAR, similar_csv(similar))
+    flagged = [row for row in rows if row.summary.flags or row.summary.fault]
+    in_pairs = [row for pair in similar for row in (pair.first, pair.second) if row]
     values = _statistics(rows, functions, max_score) | {
         "title": assignment.settings.title,
         "fingerprint": fingerprint,
@@ -59,7 +61,8 @@ def write_report(
         "mistakes": _mistakes(rows),
         "wrong_answers": _shared_wrong_answers(rows),
         "unexplained": _unexplained(rows),
-        "flagged": [row for row in rows if row.summary.flags or row.summary.fault],
+        "flagged": flagged,
+        "need_a_human": len({row.entry.name for row in flagged + in_pairs}),
         "not_final": sum(not row.final for row in rows),
         "regraded": any(row.change is not None for row in rows),
         "changed": sorted((row for row in rows if row.change), key=lambda row: row.change or 0),

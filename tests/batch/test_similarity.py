@@ -138,7 +138,8 @@ def test_a_batch_lists_copies_and_tells_no_student(own_assignment, tmp_path):
     with open(out / "similar.csv", encoding="utf-8-sig", newline="") as file:
         pairs = {(row["first"], row["second"]) for row in csv.DictReader(file)}
     assert pairs == {("ann", "bob"), ("cat", "dan"), ("eve", "(reference)")}
-    assert "4 need a human, counting 3 similar pairs" in done.stdout
+    assert "3 pairs of similar submissions" in done.stdout
+    assert "6 need a human" in done.stdout
     assert "ann,,,,100,100" in (out / "grades.csv").read_text()
     for path in out.glob("*/*"):
         assert "similar" not in path.read_text().lower()
