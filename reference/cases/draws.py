@@ -12,6 +12,8 @@ Cases = Iterator[Case]
 
 # Outside the groups on underflow, so that even log(product + 1e-9) is within the tolerance.
 LEAST_PRODUCT = 3e-4
+# Small enough that clipping to [0.001, 0.999] shows, and large enough that a guard of 1e-8 doesn't.
+RARE = 0.0005
 
 
 def floats(*values: object) -> Floats:

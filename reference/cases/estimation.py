@@ -6,6 +6,7 @@ from numpy.random import RandomState
 from autograder import Case, cases
 from reference.cases.draws import (
     LEAST_PRODUCT,
+    RARE,
     Cases,
     distribution,
     floats,
@@ -32,9 +33,9 @@ def bernoulli_hidden(rng: RandomState) -> Cases:
 
 @cases("search", "bernoulli_mle")
 def bernoulli_search(rng: RandomState) -> Cases:
-    for tosses in [1], [0], [1, 1], [0, 1], [1, 0, 0], [0, 1, 1], [1, 1, 1, 0, 1, 1, 0]:
+    for tosses in [1], [0], [1, 0, 0], [0, 1, 1, 1, 0, 1, 1]:
         yield Case(ints(*tosses))
-    yield Case.spelt("np.array([1] * 270 + [0] * 31)")
+    yield Case.spelt("np.array([1] * 292 + [0])")
 
 
 @cases("public", "multinomial_mle")
@@ -67,15 +68,12 @@ def unseen_outcomes(rng: RandomState) -> Cases:
 @cases("search", "multinomial_mle", "estimate_priors")
 def outcome_search(rng: RandomState) -> Cases:
     yield Case(ints(0, 1, 1), 2)
-    yield Case(ints(1, 0, 0, 0), 2)
     yield Case(ints(0, 0, 0), 2)
-    yield Case(ints(1, 1, 1), 2)
+    yield Case(ints(1), 2)
     yield Case(ints(2, 0, 1, 2), 3)
     yield Case(ints(0, 2, 2, 2), 3)
-    yield Case(ints(1, 0, 1, 1), 3)
-    for n, k in (7, 2), (7, 3), (9, 4), (11, 6), (17, 10):
-        yield Case(outcomes(rng, n, k), k)
-    yield Case.spelt("np.array([1] * 270 + [0] * 31), 2")
+    yield Case(outcomes(rng, 17, 10), 10)
+    yield Case.spelt("np.array([0] * 292 + [1]), 2")
 
 
 @cases("public", "log_likelihood")
@@ -94,6 +92,11 @@ def log_likelihood_hidden(rng: RandomState) -> Cases:
     yield Case(ints(1), floats(0.07, 0.93))  # near 0, where rounding shows
 
 
+@cases("hidden search", "log_likelihood")
+def rare_roll(rng: RandomState) -> Cases:
+    yield Case(ints(0), floats(RARE, 1 - RARE))
+
+
 @cases("underflow", "log_likelihood")
 def many_rolls(rng: RandomState) -> Cases:
     yield Case(outcomes(rng, 50, 10), distribution(rng, 10))
@@ -102,12 +105,10 @@ def many_rolls(rng: RandomState) -> Cases:
 
 @cases("search", "log_likelihood")
 def log_likelihood_search(rng: RandomState) -> Cases:
-    yield Case(ints(0), floats(0.5, 0.5))
-    yield Case(ints(1), floats(0.1, 0.9))
+    yield Case(ints(1), floats(0.07, 0.93))
     yield Case(ints(1, 1), floats(0.2, 0.8))
-    for n, k in (2, 2), (3, 2), (3, 3), (5, 3), (6, 4), (12, 10):
+    for n, k in (3, 2), (5, 3), (12, 10):
         yield Case(outcomes(rng, n, k), round_distribution(rng, k))
-    yield Case.spelt("np.zeros(400, int), np.array([0.1, 0.9])")
     yield Case.spelt("np.tile([0, 1], 1000), np.array([0.25, 0.75])")
 
 
@@ -127,8 +128,7 @@ def normal_hidden(rng: RandomState) -> Cases:
 
 @cases("search", "normal_mle")
 def normal_search(rng: RandomState) -> Cases:
-    for samples in [0, 4], [1, 2], [-3, 1], [2, 2], [0, 1, 3], [0.5, 1, 4], [-5, -1, 0, 2, 9, 1]:
+    for samples in [0, 4], [-3, 2], [0.1, 0.2, 0.4]:
         yield Case(floats(*samples))
-    yield Case(floats(2.5, 2.5, 2.5))
     yield Case(rng.randint(150, 190, 13).astype(float))
     yield Case(floats(7))

@@ -4,7 +4,15 @@ import numpy as np
 from numpy.random import RandomState
 
 from autograder import Case, cases
-from reference.cases.draws import Cases, distribution, floats, lead, round_distribution, tenths
+from reference.cases.draws import (
+    RARE,
+    Cases,
+    distribution,
+    floats,
+    lead,
+    round_distribution,
+    tenths,
+)
 from reference.nb import Floats
 
 COUGH = floats(0.75, 0.80), floats(0.99, 0.01)
@@ -83,6 +91,22 @@ def impossible_hypotheses(rng: RandomState) -> Cases:
     yield Case(floats(0, *rng.uniform(0.7, 0.9, 2), 0), floats(0.1, 0.2, 0.6, 0.1))
 
 
+@cases("hidden search", "ml_hypothesis")
+def all_unlikely(rng: RandomState) -> Cases:
+    yield Case(floats(RARE, 0.0009, 0.0007))
+
+
+@cases("hidden search", "map_hypothesis")
+def rare_data(rng: RandomState) -> Cases:
+    yield Case(floats(RARE, 0.0009), floats(0.6, 0.4))
+
+
+@cases("hidden search", "combine_evidence")
+def rare_evidence(rng: RandomState) -> Cases:
+    yield Case(floats([RARE], [0.6]), floats(0.7, 0.3))
+    yield Case(floats([0.9], [0.2]), floats(RARE, 1 - RARE))
+
+
 @cases("hidden", "combine_evidence")
 def evidence_hidden(rng: RandomState) -> Cases:
     for k, m in (2, 1), (2, 5), (3, 4), (4, 4), (5, 2), (10, 3):
@@ -99,15 +123,14 @@ def much_evidence(rng: RandomState) -> Cases:
 
 @cases("underflow search", "combine_evidence")
 def decisive_evidence(rng: RandomState) -> Cases:
-    yield Case.spelt("np.tile([[0.05], [0.4]], 1000), np.array([0.3, 0.7])")
+    yield Case.spelt("np.tile([[0.01], [0.1]], 500), np.array([0.3, 0.7])")
 
 
 @cases("search", "ml_hypothesis")
 def ml_search(rng: RandomState) -> Cases:
     yield Case(floats(0.2, 0.7))
     yield Case(floats(0, 0.3, 0))
-    yield Case(floats(0.01, 0.03, 0.02))
-    for k in 2, 2, 3, 3, 3, 4, 4, 5, 6, 8, 10, 10:
+    for k in 3, 4:
         yield Case(hypotheses(rng, k, places=1 + (k > 4))[0])
     yield Case(np.arange(10) / 10)
 
@@ -117,7 +140,7 @@ def hypotheses_search(rng: RandomState) -> Cases:
     yield Case(floats(0.2, 0.6), floats(0.8, 0.2))
     yield Case(floats(0.1, 0.5), floats(0.75, 0.25))
     yield Case(floats(0.9, 0.5, 0.1), floats(0.1, 0.3, 0.6))
-    for k in 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8, 10:
+    for k in 3, 5:
         yield Case(*hypotheses(rng, k, places=1 + (k > 4)))
     yield Case(np.arange(1, 11) / 20, np.full(10, 0.1))
 
@@ -126,7 +149,7 @@ def hypotheses_search(rng: RandomState) -> Cases:
 def evidence_search(rng: RandomState) -> Cases:
     yield Case(floats([0.2], [0.6]), floats(0.8, 0.2))
     yield Case(floats([0.5, 0.4], [0.2, 0.5]), floats(0.25, 0.75))
-    for k, m in (2, 2), (3, 1), (2, 3), (3, 2), (3, 3), (4, 2), (3, 4), (2, 5), (10, 2):
+    for k, m in (3, 2), (3, 3), (2, 5), (10, 2):
         yield Case(tenths(rng, k, m), round_distribution(rng, k))
     yield Case.spelt("np.full((2, 400), 0.1), np.array([0.25, 0.75])")
     yield Case.spelt("np.tile([[0.1, 0.2], [0.2, 0.1002]], 1000), np.array([0.25, 0.75])")

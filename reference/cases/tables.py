@@ -9,6 +9,7 @@ from autograder import Case, cases
 from reference import nb
 from reference.cases.draws import (
     LEAST_PRODUCT,
+    RARE,
     Cases,
     distribution,
     features,
@@ -73,13 +74,14 @@ def unseen_classes(rng: RandomState) -> Cases:
 @cases("search", "estimate_likelihoods")
 def likelihood_search(rng: RandomState) -> Cases:
     yield Case(ints([1], [0]), ints(0, 1), 2)
+    yield Case(ints([1, 0]), ints(1), 2)
     yield Case(ints([1], [1], [0]), ints(1, 0, 0), 2)
     yield Case(ints([1], [0], [1]), ints(0, 1, 2), 3)
     yield Case(ints([1], [0], [0]), ints(0, 0, 0), 2)
     yield Case(ints([1], [1], [0]), ints(2, 2, 0), 3)
-    for n, d, k in (2, 3, 2), (4, 2, 2), (5, 3, 2), (5, 2, 3), (9, 4, 3), (12, 5, 2), (16, 3, 10):
+    for n, d, k in (5, 3, 2), (9, 4, 3), (16, 3, 10):
         yield Case(*training(rng, n, d, k), k)
-    yield Case.spelt("np.array([[1]] * 290 + [[0]] * 11), np.array([1] * 300 + [0]), 2")
+    yield Case.spelt("np.array([[1, 0]] * 290 + [[0, 0]] * 11), np.array([1] * 300 + [0]), 2")
 
 
 def close_calls(candidates: Ints, n: int, priors: Floats, likelihoods: Floats) -> Ints:
@@ -140,6 +142,23 @@ def few_features(rng: RandomState) -> Cases:
     yield Case(ints([1]), floats(0.03, 0.97), floats([0.07], [0.95]))  # rounding shows
 
 
+@cases("hidden search", "log_joint", "predict_proba")
+def rare_features(rng: RandomState) -> Cases:
+    yield Case(ints([1]), floats(0.7, 0.3), floats([RARE], [0.6]))
+    yield Case(ints([0]), floats(0.7, 0.3), floats([1 - RARE], [0.4]))
+
+
+@cases("hidden search", "predict")
+def rare_features_decide(rng: RandomState) -> Cases:
+    yield Case(ints([1]), floats(0.6, 0.4), floats([RARE], [0.0009]))
+    yield Case(ints([0]), floats(0.4, 0.6), floats([0.9991], [1 - RARE]))
+
+
+@cases("hidden search", *CLASSIFIERS)
+def rare_class(rng: RandomState) -> Cases:
+    yield Case(ints([1]), floats(RARE, 0.5, 0.4995), floats([0.9], [0.0012], [0.0008]))
+
+
 @cases("hidden", "predict")
 @cases("underflow", "log_joint", "predict_proba")
 def more_features(rng: RandomState) -> Cases:
@@ -163,7 +182,7 @@ def many_features(rng: RandomState) -> Cases:
     priors = rng.permutation([0.2, 0.3, 0.5])
     candidates = close_calls(features(rng, 60, 2000, 0.6), 50, priors, likelihoods)
     labels = nb.predict(candidates, priors, likelihoods)
-    rows = np.concatenate([np.flatnonzero(labels == label)[:3] for label in range(3)])
+    rows = np.concatenate([np.flatnonzero(labels == label)[:2] for label in range(3)])
     yield Case(candidates[np.sort(rows)], priors, likelihoods)
 
 
@@ -171,8 +190,14 @@ def many_features(rng: RandomState) -> Cases:
 def far_apart(rng: RandomState) -> Cases:
     """Only a shift by each row's own maximum keeps both rows within a float's range."""
     yield Case.spelt(
-        "np.tile([[1], [0]], 1000), np.array([0.3, 0.7]), np.tile([[0.05], [0.4]], 1000)"
+        "np.tile([[1], [0]], 350), np.array([0.3, 0.7]), np.tile([[0.01], [0.1]], 350)"
     )
+
+
+@cases("search", "predict_proba")
+def one_row_far_apart(rng: RandomState) -> Cases:
+    """Tells a shift by the whole table's maximum, which is right here, from any other shift."""
+    yield Case.spelt("np.ones((1, 200), int), np.array([0.3, 0.7]), np.tile([[0.01], [0.5]], 200)")
 
 
 def _drift(likelihoods: Floats) -> Floats:
@@ -186,18 +211,14 @@ def _drift(likelihoods: Floats) -> Floats:
 
 @cases("search", *CLASSIFIERS)
 def classifier_search(rng: RandomState) -> Cases:
-    yield Case(ints([1]), floats(0.5, 0.5), floats([0.2], [0.6]))
     yield Case(ints([0]), floats(0.5, 0.5), floats([0.6], [0.2]))
     yield Case(ints([1]), floats(0.8, 0.2), floats([0.2], [0.6]))
     yield Case(ints([1]), floats(0.2, 0.8), floats([0.9], [0.2]))
-    yield Case(ints([1, 1]), floats(0.25, 0.75), floats([0.9, 0.5], [0.2, 0.6]))
     yield Case(ints([1, 0]), floats(0.3, 0.7), floats([0.8, 0.2], [0.5, 0.6]))
-    shapes = (1, 2, 2), (2, 2, 2), (1, 3, 2), (3, 2, 2), (2, 2, 3), (4, 3, 2), (4, 3, 3), (8, 3, 4)
-    for n, d, k in *shapes, (10, 5, 2), (12, 4, 3), (12, 4, 5), (12, 4, 10):
+    for n, d, k in (2, 2, 2), (4, 3, 3), (10, 5, 2), (12, 4, 3), (8, 3, 10):
         yield small_model(rng, n, d, k)
-    for priors in "[0.25, 0.75]", "[0.75, 0.25]":
-        yield Case.spelt(f"np.ones((1, 400), int), np.array({priors}), np.full((2, 400), 0.1)")
+    yield Case.spelt("np.ones((1, 400), int), np.array([0.25, 0.75]), np.full((2, 400), 0.1)")
     yield Case.spelt(
-        "np.tile([[1, 1, 0, 0], [1, 1, 1, 0]], 500), np.array([0.2, 0.5, 0.3]), "
-        "np.tile([[0.1, 0.1, 0.5, 0.5], [0.1, 0.1, 0.501, 0.5], [0.1, 0.1, 0.499, 0.5]], 500)"
+        "np.tile([[1, 1, 0, 0]], 500), np.array([0.4, 0.6]), "
+        "np.tile([[0.1, 0.1, 0.499, 0.5], [0.1, 0.1, 0.5, 0.5]], 500)"
     )

@@ -42,13 +42,11 @@ def odd_characters(rng: RandomState) -> Cases:
 
 @cases("search", "featurize")
 def featurize_search(rng: RandomState) -> Cases:
-    for message in "win", "Win", "WIN", "win!", "win win", "window", "a win", "a-win", "win2":
+    for message in "Win", "win!", "win win", "window", "a-win", "win2", "a_win", "éwin":
         yield Case([message], ["win"])
-    for message in "a_win", "éwin", "a\twin", "a\nwin", "win's", "£win", "?", "twin win":
-        yield Case([message], ["win"])
+    yield Case(["a\twin", "a\nwin", "win's", "£win", "?", "twin win", "WIN"], ["win"])
     yield Case(["b4 10"], ["b4", "10", "b"])
     yield Case(["b", "a c"], ["c", "a", "b"])
-    yield Case(["Win a window, win!", "CASH; cash"], ["win", "in", "cash"])
     messages = [text for text, _ in made_up(rng, 5)]
     yield Case(messages, vocabulary_of(rng, messages, 8))
 
@@ -127,10 +125,10 @@ def large_vocabulary(rng: RandomState) -> Cases:
 
 @cases("search", "classify_messages")
 def filter_search(rng: RandomState) -> Cases:
-    for query in "win", "hi", "Win", "win!", "window":
+    for query in "win", "Win", "win!", "window":
         yield Case(["hi", "win"], ints(0, 1), ["win"], [query])
     yield Case(["win", "hi"], ints(0, 1), ["win"], ["hi"])
-    for d, (ham, spam) in product([2, 3, 5], [(2, 1), (1, 3), (3, 2), (2, 5)]):
+    for ham, spam, d in (2, 1, 2), (1, 3, 3), (3, 1, 5), (2, 5, 5):
         yield tiny_filter(rng, ham, spam, d)
     train, test = split(made_up(rng, 24))
     yield filter_case(train, vocabulary_of(rng, (t for t, _ in train), 20), [t for t, _ in test])

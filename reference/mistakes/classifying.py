@@ -7,16 +7,20 @@ import numpy as np
 
 from autograder import Between, Mistake, Slips, mistakes
 from reference.mistakes.arithmetic import (
+    CLIPPED,
+    LARGE_GUARD,
     LOG_BASE,
     LOG_OF_UNDERFLOW,
     UNDERFLOW,
     best,
+    guarded,
     normalised,
     underflowed,
 )
 from reference.mistakes.estimation import (
     DENOMINATOR_N_PLUS_1,
     SMOOTHED,
+    TWO_CLASSES_ONLY,
     estimate_likelihoods,
     fractions,
 )
@@ -36,6 +40,11 @@ ABSENT_IGNORED = Mistake(
 )
 SCORING = (
     ABSENT_IGNORED,
+    Mistake(
+        "one-minus-log",
+        "For an absent feature you add 1 − log θ. Its probability is 1 − θ, so subtract first and "
+        "take the log afterwards: log(1 − θ).",
+    ),
     PRIOR_IGNORED,
     Mistake(
         "prior-not-logged",
@@ -50,6 +59,8 @@ SCORING = (
     ),
     LAST_FACTOR_ONLY,
     PRIOR_PER_FACTOR,
+    TWO_CLASSES_ONLY._replace(spellings=["others ignored"]),
+    CLIPPED,
 )
 TRUNCATED = Mistake(
     "truncated-to-int",
@@ -83,13 +94,17 @@ PUNCTUATION_KEPT = Mistake(
 )
 
 
-@mistakes("log_joint", LOG_OF_UNDERFLOW, LOG_BASE, *SCORING, TRUNCATED, TRANSPOSED)
+@mistakes("log_joint", LOG_OF_UNDERFLOW, LOG_BASE, *SCORING, LARGE_GUARD, TRUNCATED, TRANSPOSED)
 def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Floats:
-    absent = 1 if "absent-ignored" in slips else 1 - likelihoods
-    terms = np.where(X[:, None, :] == 1, np.log(likelihoods), np.log(absent))
+    if "two-classes-only" in slips:
+        priors, likelihoods = priors[:2], likelihoods[:2]
+    priors = guarded(slips, priors, are_priors=True)
+    unit = np.log(slips.get("log-base", np.e))
+    present = np.log(guarded(slips, likelihoods))
+    absent = unit - present if "one-minus-log" in slips else np.log(guarded(slips, 1 - likelihoods))
+    terms = np.where(X[:, None, :] == 1, present, 0 if "absent-ignored" in slips else absent)
     if "last-factor-only" in slips:
         terms = terms[..., -1:]
-    unit = np.log(slips.get("log-base", np.e))
     prior = prior_count(slips, X.shape[1]) * (
         priors * unit if "prior-not-logged" in slips else np.log(priors)
     )
@@ -98,7 +113,7 @@ def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Flo
     evidence = terms.sum(axis=2)
     scores: Floats = evidence + prior
     if way := slips.get("prior-times-logs"):
-        scores = evidence * (priors if way == "prior" else prior / unit)
+        scores = evidence * (priors if way == "prior" else np.log(priors) / unit)
     if "underflow" in slips:
         scores = underflowed(scores, slips["underflow"])
     scores = np.trunc(scores / unit) if "truncated-to-int" in slips else scores / unit
@@ -116,6 +131,11 @@ def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Flo
     ),
     ARGMIN,
     Mistake(
+        "argmax-no-axis",
+        "You return one number: the position of the best score in the whole table. Each row needs "
+        "its own best class, so tell argmax which axis to work along.",
+    ),
+    Mistake(
         "max-starts-at-zero",
         "You give the same answer for every row. If your best score so far starts at 0, no log "
         "probability can ever beat it, as they are all negative.",
@@ -126,6 +146,8 @@ def predict(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Float
     if "max-starts-at-zero" in slips:
         return np.full(len(X), slips["max-starts-at-zero"])
     scores = log_joint(slips, X, priors, likelihoods) * (-1 if "argmin" in slips else 1)
+    if "argmax-no-axis" in slips:
+        return best(scores.ravel())
     if "truncated-to-int" not in slips and "transposed" not in slips:
         return best(scores)
     winners = scores >= scores.max(axis=1, keepdims=True) - 1e-9
@@ -144,8 +166,19 @@ def predict(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Float
     ),
     LOG_BASE,
     *SCORING,
+    LARGE_GUARD,
     TRUNCATED,
     TRANSPOSED,
+    Mistake(
+        "max-of-whole-table",
+        "You subtract the largest log in the whole table. A row whose logs are all far below it "
+        "still becomes 0/0. Subtract each row's own largest log from that row.",
+    ),
+    Mistake(
+        "sum-of-whole-table",
+        "Your whole table adds up to 1, and not each row. Divide each row by its own sum.",
+        ("shifted by table", "shifted by row"),
+    ),
     NOT_NORMALISED._replace(spellings=("joint", "shifted")),
     Mistake(
         "normalised-logs",
@@ -154,8 +187,8 @@ def predict(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Float
     ),
     Mistake(
         "wrong-axis",
-        "Your columns add up to 1, and not your rows. Each example's posterior is shared out "
-        "among the classes.",
+        "Your columns add up to 1, and not your rows. Divide each row by its own sum, so that the "
+        "classes of one example add up to 1.",
         ("shifted by column", "shifted by row"),
     ),
     Mistake(
@@ -171,12 +204,17 @@ def predict_proba(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) ->
     scores = underflowed(scores) if guard else scores
     shifted = scores - scores.max(axis=1, keepdims=True)
     shares = normalised(scores)
+    if "max-of-whole-table" in slips:
+        shares = normalised(underflowed(scores - scores.max()))
     if isinstance(guard, float):
         shares = np.exp(scores) / (np.exp(scores).sum(axis=1, keepdims=True) + guard)
     if way := slips.get("not-normalised"):
         shares = np.exp(scores if way == "joint" else shifted)
     elif "normalised-logs" in slips:
         shares = scores / scores.sum(axis=1, keepdims=True)
+    elif way := slips.get("sum-of-whole-table"):
+        weights = np.exp(shifted if way == "shifted by row" else scores - scores.max())
+        shares = weights / weights.sum()
     elif way := slips.get("wrong-axis"):
         shares = normalised(shifted if way == "shifted by row" else scores, axis=0)
     if way := slips.get("logs-returned"):
@@ -195,7 +233,7 @@ def predict_proba(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) ->
     PUNCTUATION_KEPT,
     Mistake(
         "punctuation-deleted",
-        "You delete punctuation, which glues together the words on each side of it. It should "
+        "You delete punctuation, which joins the words on each side of it. It should "
         "separate them.",
         (r"[^\w\s]", r"[^a-zA-Z0-9\s]", r"[!-/:-@\[-`{-~]"),
     ),

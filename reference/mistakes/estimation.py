@@ -3,7 +3,14 @@
 import numpy as np
 
 from autograder import Between, Mistake, Slips, mistakes
-from reference.mistakes.arithmetic import LOG_BASE, LOG_OF_UNDERFLOW, underflowed
+from reference.mistakes.arithmetic import (
+    CLIPPED_WITHOUT_PRIORS,
+    LARGE_GUARD,
+    LOG_BASE,
+    LOG_OF_UNDERFLOW,
+    guarded,
+    underflowed,
+)
 from reference.nb import Floats, Ints
 
 SMOOTHED = Mistake(
@@ -49,7 +56,7 @@ def membership(slips: Slips, y: Ints, k: int) -> Floats:
     "bernoulli_mle",
     SMOOTHED,
     COUNT_NOT_FRACTION,
-    Mistake("complement", "You estimate the probability of a 0. It is that of a 1 that is wanted."),
+    Mistake("complement", "You estimate the probability of a 0. Return the probability of a 1."),
 )
 def bernoulli_mle(slips: Slips, tosses: Ints) -> float:
     return float(fractions(slips, tosses, 2)[0 if "complement" in slips else 1])
@@ -77,6 +84,8 @@ def fractions(slips: Slips, y: Ints, k: int) -> Floats:
     "log_likelihood",
     LOG_OF_UNDERFLOW,
     LOG_BASE,
+    CLIPPED_WITHOUT_PRIORS,
+    LARGE_GUARD,
     Mistake(
         "log-missing",
         "You never take a logarithm. The log-likelihood is the sum of the logs of the rolls' "
@@ -87,7 +96,7 @@ def fractions(slips: Slips, y: Ints, k: int) -> Floats:
     Mistake("negated", "Your sign is flipped. The log of a probability is never positive."),
 )
 def log_likelihood(slips: Slips, rolls: Ints, probabilities: Floats) -> float:
-    total = np.log(probabilities[rolls]).sum()
+    total = np.log(guarded(slips, probabilities)[rolls]).sum()
     if way := slips.get("log-missing"):
         total = np.exp(total) if way == "product" else probabilities[rolls].sum()
     elif "underflow" in slips:
@@ -116,13 +125,13 @@ def normal_mle(slips: Slips, samples: Floats) -> tuple[float, float]:
     "estimate_likelihoods",
     Mistake(
         "unsmoothed",
-        "You use the raw fractions, so a feature never seen in a class gets probability 0 and "
-        "vetoes that class for ever. Give each class one imaginary example with the feature and "
-        "one without.",
+        "You use the raw fractions, so a feature never seen in a class gets probability 0, which "
+        "rules that class out. Give each class one imaginary example with the feature and one "
+        "without.",
     ),
     Mistake(
         "zeros-patched",
-        "You use the raw fractions and nudge those that are 0 or 1. Smoothing changes every "
+        "You use the raw fractions and change only 0 and 1. Smoothing changes every "
         "estimate: each class gets one imaginary example with the feature and one without.",
         (Between(1e-300, 0.2), 0.01, 0.05),  # only 0 and 1 are moved; or all are clipped
     ),
@@ -134,7 +143,7 @@ def normal_mle(slips: Slips, samples: Floats) -> tuple[float, float]:
     Mistake(
         "denominator-feature-total",
         "You divide by the total of all the features in the class, as a model of word counts "
-        "would. Here each feature is its own coin, tossed once for each example in the class.",
+        "would. Here, divide by the number of examples in the class, plus 2.",
         ("d", "2"),
     ),
     DENOMINATOR_N_PLUS_1,
@@ -164,11 +173,11 @@ def normal_mle(slips: Slips, samples: Floats) -> tuple[float, float]:
     ),
     Mistake(
         "missing-brackets",
-        "Division comes before addition. Put brackets round the whole numerator and round the "
-        "whole denominator.",
+        "Division comes before addition. Put brackets around the whole numerator and around "
+        "the whole denominator.",
         ("below", "above", "both"),
     ),
-    Mistake("transposed", "Your table is on its side. It has a row for each class: (k, d)."),
+    Mistake("transposed", "Your axes are swapped. The table has a row for each class: (k, d)."),
     Mistake(
         "complement", "You estimate how often a feature is absent, not how often it is present."
     ),

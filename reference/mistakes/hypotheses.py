@@ -3,18 +3,26 @@
 import numpy as np
 
 from autograder import Mistake, Slips, mistakes
-from reference.mistakes.arithmetic import UNDERFLOW, best, normalised, underflowed
+from reference.mistakes.arithmetic import (
+    CLIPPED,
+    LARGE_GUARD,
+    UNDERFLOW,
+    best,
+    guarded,
+    normalised,
+    underflowed,
+)
 from reference.nb import Floats
 
 VALUE_NOT_INDEX = Mistake(
     "value-not-index",
-    "You return the best score itself. The question is which hypothesis has it: its index.",
+    "You return the best score itself. Return the index of the hypothesis that has it.",
 )
 ONE_BASED = Mistake("one-based", "Your index is 1 too high. The first hypothesis is number 0.")
 PRIOR_IGNORED = Mistake(
     "prior-ignored",
-    "The priors play no part in your answer. Each hypothesis is weighed by how well it explains "
-    "the data and also by how plausible it was beforehand.",
+    "Your answer doesn't use the priors. The score of a hypothesis depends on how well it explains "
+    "the data, and also on how probable it was before.",
 )
 PRIOR_PER_FACTOR = Mistake(
     "prior-per-factor",
@@ -58,8 +66,8 @@ def ml_hypothesis(slips: Slips, likelihoods: Floats) -> Floats:
     PRIOR_IGNORED,
     Mistake(
         "likelihood-ignored",
-        "You choose by the priors alone, so the data can never change your mind. MAP weighs the "
-        "prior by the likelihood.",
+        "You choose by the priors alone, so the data has no effect. MAP multiplies the prior by "
+        "the likelihood.",
     ),
     Mistake(
         "prior-added",
@@ -113,6 +121,8 @@ def posterior(slips: Slips, likelihoods: Floats, priors: Floats) -> Floats:
         "that add.",
     ),
     LAST_FACTOR_ONLY,
+    CLIPPED,
+    LARGE_GUARD,
     Mistake(
         "marginals-multiplied",
         "You take P(D) to be the product of each piece's own probability. The pieces are "
@@ -120,6 +130,7 @@ def posterior(slips: Slips, likelihoods: Floats, priors: Floats) -> Floats:
     ),
 )
 def combine_evidence(slips: Slips, likelihoods: Floats, priors: Floats) -> Floats:
+    likelihoods, priors = guarded(slips, likelihoods), guarded(slips, priors, are_priors=True)
     evidence = np.log(likelihoods).sum(axis=1)
     if "evidence-summed" in slips:
         evidence = np.log(likelihoods.sum(axis=1))

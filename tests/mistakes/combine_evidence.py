@@ -157,3 +157,17 @@ def product_of_joints(likelihoods, priors):
 def product_over_marginals(likelihoods, priors):
     """marginals-multiplied underflow"""
     return priors * likelihoods.prod(axis=1) / np.prod(priors @ likelihoods)
+
+
+def clipped_to_be_safe(likelihoods, priors):
+    """clipped"""
+    scores = np.log(priors) + np.log(np.clip(likelihoods, 0.01, 0.99)).sum(axis=1)
+    weights = np.exp(scores - scores.max())
+    return weights / weights.sum()
+
+
+def epsilon_in_every_log(likelihoods, priors):
+    """guard-too-large"""
+    scores = np.log(priors + 1e-5) + np.log(likelihoods + 1e-5).sum(axis=1)
+    weights = np.exp(scores - scores.max())
+    return weights / weights.sum()

@@ -253,3 +253,47 @@ def present_words_without_prior(X, priors, likelihoods):
             scores.append(score)
         result.append(scores)
     return result
+
+
+def clipped_to_be_safe(X, priors, likelihoods):
+    """clipped"""
+    theta = np.clip(likelihoods, 0.01, 0.99)
+    return np.log(priors) + X @ np.log(theta).T + (1 - X) @ np.log(1 - theta).T
+
+
+def floor_under_every_log(X, priors, likelihoods):
+    """clipped"""
+
+    def log(p):
+        return np.log(np.maximum(p, 1e-3))
+
+    return log(priors) + X @ log(likelihoods).T + (1 - X) @ log(1 - likelihoods).T
+
+
+def epsilon_of_a_millionth(X, priors, likelihoods):
+    """guard-too-large"""
+    eps = 1e-6
+    present = X @ np.log(likelihoods + eps).T
+    return np.log(priors + eps) + present + (1 - X) @ np.log(1 - likelihoods + eps).T
+
+
+def epsilon_on_theta_alone(X, priors, likelihoods):
+    """guard-too-large"""
+    factors = np.where(X[:, None] == 1, likelihoods, 1 - likelihoods)
+    return np.log(priors) + np.log(factors + 0.0001).sum(axis=2)
+
+
+def complement_of_the_log(X, priors, likelihoods):
+    """one-minus-log"""
+    logs = np.log(likelihoods)
+    return np.log(priors) + X @ logs.T + (1 - X) @ (1 - logs).T
+
+
+def ham_and_spam(X, priors, likelihoods):
+    """two-classes-only"""
+    result = []
+    for row in X:
+        ham = np.log(priors[0]) + np.log(np.where(row, likelihoods[0], 1 - likelihoods[0])).sum()
+        spam = np.log(priors[1]) + np.log(np.where(row, likelihoods[1], 1 - likelihoods[1])).sum()
+        result.append([ham, spam])
+    return result

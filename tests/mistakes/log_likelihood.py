@@ -87,3 +87,13 @@ def log10_of_product(rolls, probabilities):
     for roll in rolls:
         total *= probabilities[roll]
     return math.log10(total)
+
+
+def never_below_a_hundredth(rolls, probabilities):
+    """clipped"""
+    return sum(math.log(max(probabilities[roll], 0.01)) for roll in rolls)
+
+
+def epsilon_of_a_millionth(rolls, probabilities):
+    """guard-too-large"""
+    return np.sum(np.log(probabilities[rolls] + 1e-6))

@@ -309,3 +309,29 @@ def product_without_prior_labels(X, priors, likelihoods):
             scores.append(score)
         result.append(scores.index(max(scores)))
     return result
+
+
+def argmax_of_everything(X, priors, likelihoods):
+    """argmax-no-axis"""
+    scores = np.log(priors) + X @ np.log(likelihoods).T + (1 - X) @ np.log(1 - likelihoods).T
+    return np.argmax(scores)
+
+
+def spam_beats_ham(X, priors, likelihoods):
+    """two-classes-only"""
+    scores = np.log(priors) + X @ np.log(likelihoods).T + (1 - X) @ np.log(1 - likelihoods).T
+    return (scores[:, 1] > scores[:, 0]).astype(int)
+
+
+def complement_of_the_log(X, priors, likelihoods):
+    """one-minus-log"""
+    logs = np.log(likelihoods)
+    scores = np.log(priors) + X @ logs.T + (1 - X) @ (1 - logs).T
+    return scores.argmax(axis=1)
+
+
+def clipped_to_be_safe(X, priors, likelihoods):
+    """clipped"""
+    theta = np.clip(likelihoods, 0.01, 0.99)
+    scores = np.log(priors) + X @ np.log(theta).T + (1 - X) @ np.log(1 - theta).T
+    return scores.argmax(axis=1)

@@ -348,3 +348,55 @@ def unshifted_columns_sum_to_one(X, priors, likelihoods):
     scores = np.log(priors) + evidence
     joints = np.exp(scores)
     return joints / joints.sum(axis=0)
+
+
+def one_shift_for_all_rows(X, priors, likelihoods):
+    """max-of-whole-table"""
+    scores = np.log(priors) + X @ np.log(likelihoods).T + (1 - X) @ np.log(1 - likelihoods).T
+    weights = np.exp(scores - np.max(scores))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def softmax_for_a_vector(X, priors, likelihoods):
+    """sum-of-whole-table"""
+    scores = np.log(priors) + X @ np.log(likelihoods).T + (1 - X) @ np.log(1 - likelihoods).T
+    weights = np.exp(scores - np.max(scores))
+    return weights / np.sum(weights)
+
+
+def sum_without_an_axis(X, priors, likelihoods):
+    """sum-of-whole-table"""
+    scores = np.log(priors) + X @ np.log(likelihoods).T + (1 - X) @ np.log(1 - likelihoods).T
+    weights = np.exp(scores - scores.max(axis=1)[:, None])
+    return weights / weights.sum()
+
+
+def spam_and_the_rest(X, priors, likelihoods):
+    """two-classes-only"""
+    scores = np.log(priors) + X @ np.log(likelihoods).T + (1 - X) @ np.log(1 - likelihoods).T
+    spam = np.exp(scores[:, 1] - np.logaddexp(scores[:, 0], scores[:, 1]))
+    return np.column_stack([1 - spam, spam])
+
+
+def complement_of_the_log(X, priors, likelihoods):
+    """one-minus-log"""
+    logs = np.log(likelihoods)
+    scores = np.log(priors) + X @ logs.T + (1 - X) @ (1 - logs).T
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def clipped_to_be_safe(X, priors, likelihoods):
+    """clipped"""
+    theta = np.clip(likelihoods, 0.001, 0.999)
+    scores = np.log(priors) + X @ np.log(theta).T + (1 - X) @ np.log(1 - theta).T
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def epsilon_in_every_log(X, priors, likelihoods):
+    """guard-too-large"""
+    factors = np.where(X[:, None] == 1, likelihoods, 1 - likelihoods)
+    scores = np.log(priors + 1e-5) + np.log(factors + 1e-5).sum(axis=2)
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
