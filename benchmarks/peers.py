@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autograder.assignment.folder import Assignment
 from autograder.assignment.store import Store
-from autograder.batch.local import cores
+from autograder.batch.pool import cores
 from autograder.grading.result import CheckResult
 
 _COMMON = """

@@ -4,29 +4,27 @@ import logging
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..assignment.folder import Assignment, grader_digest, opened
 from ..build.zips import assignment_files, zipped
 from ..errors import UserError
-from ..submission.upload import Refusal, Upload
-from .marker import Marked, Marker
-from .schedule import Workforce
+from .pool import Pool, TaskGrader
 
 # In each of the cluster's processes. pytest isn't made for threads, so they take turns.
 _turn = threading.Lock()
-_markers: dict[tuple[bytes, bool], Marker] = {}
+_graders: dict[tuple[bytes, bool], TaskGrader] = {}
 _resources = ExitStack()
 
 
 @contextmanager
-def cluster_workforce(
-    assignment: Assignment, address: str, *, confined: bool
-) -> Iterator[Workforce]:
+def cluster_pool(assignment: Assignment, address: str, *, confined: bool) -> Iterator[Pool]:
+    """Connect to the scheduler at `address`, and leave no answers on its workers afterwards."""
     try:
         import distributed
     except ImportError:
@@ -43,9 +41,11 @@ def cluster_workforce(
         version, threads = grader_digest(), sum(client.nthreads().values())
         if not threads:
             print(f"Waiting for a worker to join the cluster at {address}.", file=sys.stderr)
+        call = partial(executor.submit, _call, bundle, version, confined)
         try:
-            yield Workforce(
-                lambda upload: executor.submit(_mark, bundle, version, confined, upload),
+            yield Pool(
+                partial(call, TaskGrader.checks),
+                partial(call, TaskGrader.grade),
                 max(2, threads),
                 dask.KilledWorker,
             )
@@ -62,9 +62,12 @@ def cluster_workforce(
                     client.run(_release, on_error="ignore")
 
 
-def _mark(bundle: bytes, version: str, confined: bool, upload: Upload | Refusal) -> Marked:
+def _call(
+    bundle: bytes, version: str, confined: bool, method: Callable[..., Any], *args: Any
+) -> Any:
+    """Call a method of this process's grader for the assignment in `bundle`."""
     with _turn:
-        if (bundle, confined) not in _markers:
+        if (bundle, confined) not in _graders:
             if grader_digest() != version:
                 raise UserError("The cluster has another version of the grader. Install this one.")
             _close()
@@ -72,18 +75,19 @@ def _mark(bundle: bytes, version: str, confined: bool, upload: Upload | Refusal)
                 _resources.enter_context(tempfile.TemporaryDirectory()), "assignment.zip"
             )
             archive.write_bytes(bundle)
-            marker = Marker(_resources.enter_context(opened(archive)), archive, confined=confined)
-            _resources.callback(marker.close)
-            _markers[bundle, confined] = marker
-        return _markers[bundle, confined].mark(upload)
+            grader = TaskGrader(
+                _resources.enter_context(opened(archive)), archive, confined=confined
+            )
+            _resources.callback(grader.close)
+            _graders[bundle, confined] = grader
+        return method(_graders[bundle, confined], *args)
 
 
 def _release() -> None:
-    """Leave no answers behind."""
     with _turn:
         _close()
 
 
 def _close() -> None:
-    _markers.clear()
+    _graders.clear()
     _resources.close()

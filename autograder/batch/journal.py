@@ -9,11 +9,12 @@ import json
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import UserError
-from ..platforms.outputs import PAGE, RESULTS, write_outputs
-from .marker import Marked
+from ..platforms.outputs import JOURNAL, PAGE, RESULTS, write_outputs
+from ..submission.listing import CLASS_FILES
+from .pool import Output
 from .summary import Summary
 
 FORMAT = 1
@@ -27,10 +28,13 @@ class _Line(NamedTuple):
 
 
 class Journal:
+    """The record of an output folder, which only one batch may have open."""
+
     def __init__(self, out: Path) -> None:
+        self.reused = 0  # how many submissions an earlier run had finished
         self._out = out
-        path = out / ".journal.jsonl"
-        for name in (GRADES, REPORT):
+        path = out / JOURNAL
+        for name in CLASS_FILES:
             if (out / name).exists() and not path.exists():
                 raise UserError(
                     f"{out / name} isn't from a batch of ours. Move it, or change --out."
@@ -49,24 +53,28 @@ class Journal:
                 with suppress(ValueError, TypeError):  # a kill can cut the last line short
                     version, name, key, files, summary = json.loads(line)
                     if version == FORMAT:
-                        self._lines[name] = _Line(key, files, _compact(Summary(**summary)))
+                        self._lines[name] = _Line(key, files, _summary(summary))
         if not line.endswith(b"\n"):
             self._file.write(b"\n")
 
     def finished(self, name: str, key: str) -> Summary | None:
+        """Return the earlier result for `key`, if it has a score and its files are unchanged."""
         line = self._lines.pop(name, None)
         with suppress(OSError):
             if line and line.key == key and not line.summary.fault:
                 written = ((self._out / name / file).read_bytes() for file in (RESULTS, PAGE))
-                return line.summary if line.files == _digest(*written) else None
+                if line.files == _digest(*written):
+                    self.reused += 1
+                    return line.summary
         return None
 
-    def record(self, name: str, key: str, marked: Marked) -> Summary:
-        write_outputs(self._out / name, marked.results, marked.page)
-        files = _digest(marked.results.encode(), (marked.page or "").encode())
-        line = [FORMAT, name, key, files, marked.summary._asdict()]
+    def record(self, name: str, key: str, output: Output) -> Summary:
+        """Write a submission's files, and then remember them."""
+        write_outputs(self._out / name, output.results, output.page)
+        files = _digest(output.results.encode(), (output.page or "").encode())
+        line = [FORMAT, name, key, files, output.summary._asdict()]
         self._file.write(json.dumps(line).encode() + b"\n")
-        return _compact(marked.summary)
+        return _summary(output.summary._asdict())
 
     def close(self) -> None:
         self._file.close()
@@ -76,11 +84,14 @@ def _digest(*contents: bytes) -> str:
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
 
 
-def _compact(summary: Summary) -> Summary:
-    """A class repeats the same few names and hints thousands of times."""
-    return summary._replace(
-        points={sys.intern(name): points for name, points in summary.points.items()},
-        failing=tuple(map(sys.intern, summary.failing)),
-        mistakes=[tuple(map(sys.intern, mistake)) for mistake in summary.mistakes],
-        unexplained=[tuple(map(sys.intern, answer)) for answer in summary.unexplained],
-    )
+def _summary(fields: dict[str, Any]) -> Summary:
+    return Summary(**_compact(fields))
+
+
+def _compact(value: Any) -> Any:
+    """Share equal strings: a class repeats the same few names and hints thousands of times."""
+    if isinstance(value, dict):
+        return {_compact(key): _compact(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return tuple(map(_compact, value))
+    return sys.intern(value) if type(value) is str else value

@@ -45,9 +45,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--metadata", type=Path, metavar="FILE", help="Gradescope's submission_metadata.json")
     add("--min-score", type=_finite, metavar="N", help="exit with 1 if the score is lower")
     add("--student-view", action="store_true", help="show only what Gradescope shows a student")
-    add("--batch", type=Path, metavar="CLASS", help="a Gradescope export, or a folder of uploads")
+    add("--batch", type=Path, metavar="CLASS", help="a platform's download, or a folder of uploads")
     add("--jobs", type=_positive, metavar="N", help="with --batch (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="with --batch: grade on this Dask cluster")
+    add("--due", metavar="TIME", help='with --batch: such as "2026-10-01 23:59 America/New_York"')
+    add("--extensions", type=Path, metavar="FILE", help="with --batch: students and deadlines")
+    add("--new-data", action="store_true", help="with --batch: regrade on changed hidden data")
 
     summary = "For staff: show a submission's failing hidden cases in full."
     add = command("inspect", summary, runs_code=True).add_argument
@@ -99,6 +102,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if os.name == "nt":
             raise UserError(_WINDOWS)
+        if name == "grade" and (options.due or options.extensions or options.new_data):
+            raise UserError("--due, --extensions and --new-data go with --batch.")
         module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
         return int(module.main(options))
     except KeyboardInterrupt:

@@ -8,6 +8,7 @@ from ..grading.result import Result
 from .gradescope import results
 
 RESULTS, PAGE = "results.json", "feedback.html"
+JOURNAL = ".journal.jsonl"  # in a batch's output folder
 
 
 def results_of(result: Result, renderer: Renderer) -> results.Document:

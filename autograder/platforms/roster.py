@@ -1,74 +1,102 @@
-"""A class as a list of submissions, each with its authors where they are known."""
+"""Reads a class, from any platform, as a list of submissions."""
 
 import re
+import zlib
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import UserError
-from ..submission.listing import shown
+from ..submission.listing import STAFF_FILES, folded, is_storable, shown, some
+from ..submission.source import is_code
 from ..submission.tree import class_zip, locate, reading
 from ..submission.types import UploadPath
-from .gradescope.export import Member, Record, read_records
-from .layout import METADATA, Layout, find_layout, is_one_upload
-from .names import folder_names
+from . import folder as plain
+from .base import ClassFolder, Entry, Member, Platform
+from .gradescope.export import METADATA
+from .layout import find_class, is_one_upload
 
-__all__ = ["Entry", "Member", "read_class"]
-
-_SUFFIX = re.compile(r"(?i)(?<=.)\.(py\.txt|\w{1,5})$")
+__all__ = ["Entry", "Member", "Roster", "read_class", "read_roster"]
 
 
-@dataclass(frozen=True)
-class Entry:
-    name: str  # unique on any disk, the same on every run, and safe as a folder's name
-    place: UploadPath
-    members: tuple[Member, ...] = ()
-    submitted_at: str = ""  # ISO 8601
-    previous_score: float | None = None
+class Roster(NamedTuple):
+    entries: list[Entry]  # in order of name
+    remarks: list[str]  # sentences for the TA
+    platform: Platform
+    folder: ClassFolder
 
 
 def read_class(path: Path, filename: str) -> list[Entry]:
-    """Everyone in a Gradescope export, or in a folder or zip of submissions, in order of name."""
+    """Return everyone in a platform's download, or in a folder or zip of submissions."""
+    return read_roster(path, filename).entries
+
+
+def read_roster(path: Path, filename: str) -> Roster:
+    """Read the class at `path`. Whatever in it is not graded is named in a remark."""
     with reading(UploadPath(path)):
-        layout = _layout(path, filename)
-        records = _records(layout)
-    items = layout.submissions
-    for name, count in Counter(item.name for item in items).items():
-        if count > 1:
-            raise UserError(f"{path} holds {count} different things named {shown(name)}.")
-    stems = {name: name for name in records}
-    stems |= {i.name: i.name if i.is_folder else _SUFFIX.sub("", i.name) for i in items}
-    if not stems:
+        folder, platform = _find(path, filename)
+        for name, count in Counter(node.name for node in folder.nodes).items():
+            if count > 1:
+                raise UserError(f"{path} holds {count} different things named {shown(name)}.")
+        found = platform.read(folder)
+        # A TA may have added work that came by email.
+        rest = [node for node in folder.nodes if node.name not in found.used]
+        added = [n for n in plain.submissions(rest) if n.is_folder or n.is_zip or is_code(n.name)]
+    entries = found.entries + [plain.entry(folder, node) for node in added]
+    if not entries:
         raise UserError(
-            f"{path} holds no submissions. Expected Gradescope's export, "
-            "or a folder with a folder, zip or file of code for each student."
+            f"{path} holds no submissions. Expected a download from Gradescope, Canvas, Moodle or "
+            "Blackboard, or a folder with a folder, zip or file of code for each student."
         )
-    entries = []
-    for source, name in folder_names(stems).items():
-        record = records.get(source, Record())
-        place = layout.place(source)
-        entries.append(Entry(name, place, record.members, record.submitted_at, record.score))
-    return sorted(entries, key=lambda entry: entry.name)
+    if unused := sorted({node.name for node in rest} - {node.name for node in added}):
+        found.remarks.append(f"Not graded, as these don't look like submissions: {some(unused)}.")
+    named = [replace(e, name=name) for e, name in zip(entries, _folder_names(entries), strict=True)]
+    return Roster(sorted(named, key=lambda entry: entry.name), found.remarks, platform, folder)
 
 
-def _layout(path: Path, filename: str) -> Layout:
+def _find(path: Path, filename: str) -> tuple[ClassFolder, Platform]:
     root = locate(UploadPath(path))
     if root.name == METADATA:
         raise UserError(f"{path} is only a part of an export. Give the folder that holds it.")
     if root.is_folder or root.is_zip:
-        layout = find_layout(path, class_zip(path) if root.is_zip else root)
-        if not is_one_upload(layout, filename):
-            return layout
+        folder, platform = find_class(path, class_zip(path) if root.is_zip else root)
+        if platform is not plain.PLATFORM or not is_one_upload(folder, filename):
+            return folder, platform
     raise UserError(
         f"{path} looks like one student's upload, not a class. Grade it without --batch, "
         "or give a folder or zip with a folder, zip or file of code for each student."
     )
 
 
-def _records(layout: Layout) -> dict[str, Record]:
-    if layout.metadata is None:
-        return {}
-    place = layout.place(METADATA)
-    name = place.path / place.inside
-    with reading(UploadPath(name)), layout.metadata.open() as file:
-        return read_records(file, str(name))
+def _folder_names(entries: Sequence[Entry]) -> list[str]:
+    """Return a distinct folder name for each entry: its own name, unless that would clash.
+
+    All who clash give way, so that no name depends on the order or passes to someone else.
+    """
+    names = [_safe(entry.name) for entry in entries]
+    attempt = 0
+    while True:
+        uses = Counter(map(folded, [*names, *STAFF_FILES]))
+        clashing = [index for index, name in enumerate(names) if uses[folded(name)] > 1]
+        if not clashing:
+            return names
+        for index in clashing:
+            stored = _stored_name(entries[index])
+            mark = zlib.crc32(ascii((stored, attempt)).encode())
+            names[index] = f"{_safe(entries[index].name)}-{mark:08x}" if attempt else _safe(stored)
+        attempt += 1
+
+
+def _stored_name(entry: Entry) -> str:
+    place = entry.place
+    if place.only is not None:
+        return place.only[0][0] if place.only else entry.name + entry.submitted_at
+    return (place.inside or place.path.name).rpartition("/")[2]
+
+
+def _safe(name: str) -> str:
+    name = "".join(character if is_storable(character) else "_" for character in name)
+    name = re.sub(r'[<>:"/\\|?*]', "_", name).encode()[:200].decode(errors="ignore")
+    return name.strip(". ") or "_"

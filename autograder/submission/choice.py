@@ -150,6 +150,12 @@ class _Search:
             return naming < Naming.OTHER and (fit > 1 or beside)
         if naming < Naming.OTHER:
             return True
+        if self._wanted[path] and file.path.lower().endswith(".txt"):
+            # A last resort, as it may be notes that quote the functions.
+            files = self._listing.files
+            return len(files) < 10 and not any(
+                source.is_code(f.path) or f.node.is_zip for f in files
+            )
         if not (source.is_code(path) and source.is_code(file.path)):
             return False
         if self._wanted[path]:

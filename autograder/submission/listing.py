@@ -15,10 +15,8 @@ MAX_ZIPS = 20
 MAX_ZIP_DEPTH = 3
 
 # What grading itself leaves in a TA's folder.
-STAFF_FILES = (
-    *("grades.csv", "similar.csv", "canvas.csv", "report.html"),
-    *("results.json", "feedback.html", "assignment.toml"),
-)
+CLASS_FILES = ("grades.csv", "report.html", "similar.csv", "canvas-gradebook.csv")
+STAFF_FILES = (*CLASS_FILES, "results.json", "feedback.html", "assignment.toml")
 
 _MAX_NAMED, _MAX_NAME = 12, 120  # in a message
 _JUNK = {"__macosx", "__pycache__", "node_modules", "site-packages", "thumbs.db", "desktop.ini"}
@@ -131,12 +129,17 @@ def shown(path: str) -> str:
 
 def listed(files: Sequence[UploadFile]) -> str:
     """Name the first few of `files`, each with its problem if it has one."""
-    names = [
-        f"{shown(file.path)} ({file.problem})" if file.problem else shown(file.path)
-        for file in files[:_MAX_NAMED]
-    ]
-    more = f" and {len(files) - _MAX_NAMED:,} more" if len(files) > _MAX_NAMED else ""
-    return ", ".join(names) + more
+    return _first_few([shown(f.path) + (f.problem and f" ({f.problem})") for f in files])
+
+
+def some(names: Sequence[str]) -> str:
+    """Name the first few of `names`."""
+    return _first_few([shown(name) for name in names])
+
+
+def _first_few(texts: Sequence[str]) -> str:
+    more = f" and {len(texts) - _MAX_NAMED:,} more" if len(texts) > _MAX_NAMED else ""
+    return ", ".join(texts[:_MAX_NAMED]) + more
 
 
 def past_size(max_bytes: int) -> Unreadable:

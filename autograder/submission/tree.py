@@ -93,12 +93,12 @@ def locate(place: UploadPath) -> Node:
         raise UserError(f"{place.path} has no {place.inside} in it.")
     if place.only is None:
         return node
-    own = []
+    own: list[Node] = []
     for stored, original in place.only:
         if (child := copy(node.child(stored))) is None:
             raise UserError(f"{place.path} has no {stored} in it.")
         child.name = original
-        own.append(child)
+        own += [child] if original else child.children()
     return Folder(node.name, own)
 
 

@@ -15,7 +15,7 @@ class UploadPath:
     # it is a link, and it is refused if it is absent.
     in_class: bool = False
     # Where a class shares one folder: the names in it that are this student's, each with the
-    # name that the student gave the file.
+    # name that the student gave the file. A folder with no such name stands for its contents.
     only: tuple[tuple[str, str], ...] | None = None
 
 

@@ -62,6 +62,20 @@ def test_the_late_penalty(metadata_file, hours, more, score):
     assert rules.with_late_penalty(RESULT, None, metadata).score == 80
 
 
+@pytest.mark.parametrize(
+    ("due", "submitted", "score"),
+    [
+        ("2026-10-31T20:00:00-07:00", "2026-11-01T19:30:00-08:00", 72),  # 24.5 hours have passed
+        ("2026-10-31T20:00:00-07:00", "2026-11-01T20:30:00-08:00", 64),
+        ("2026-03-07T20:00:00-08:00", "2026-03-08T20:30:00-07:00", 72),  # 23.5 hours have passed
+        ("2026-10-01T20:00:00+00:00", "2026-10-01T15:00:00-07:00", 72),  # two time zones
+    ],
+)
+def test_late_days_when_the_clocks_change(metadata_file, due, submitted, score):
+    metadata = read_metadata(metadata_file(0, created_at=submitted, assignment={"due_date": due}))
+    assert rules.with_late_penalty(RESULT, Late(10, 15), metadata).score == score
+
+
 FAULT = results.fault_document()
 
 

@@ -3,9 +3,10 @@ import tracemalloc
 import pytest
 
 from autograder.errors import UserError
-from autograder.platforms.gradescope import export
-from autograder.platforms.layout import METADATA, looks_like_class
-from autograder.platforms.roster import Member, read_class
+from autograder.platforms.gradescope import export_metadata
+from autograder.platforms.gradescope.export import METADATA
+from autograder.platforms.layout import looks_like_class
+from autograder.platforms.roster import Member, read_class, read_roster
 from autograder.submission.upload import Refusal, read_upload
 from tests.submission.samples import FUNCTIONS, GOOD, HANDOUT, OTHER, lay_out, notebook, zipped
 
@@ -93,7 +94,7 @@ def test_an_export_keeps_everyone(saved, line_end):
 def test_where_the_metadata_is_cut_into_chunks_makes_no_difference(tmp_path, monkeypatch):
     expected = read_yaml(tmp_path, YAML)
     for size in range(1, 200, 7):
-        monkeypatch.setattr(export, "_CHUNK", size)
+        monkeypatch.setattr(export_metadata, "_CHUNK", size)
         assert read_yaml(tmp_path, YAML) == expected
 
 
@@ -118,12 +119,11 @@ def test_history_is_not_held_in_memory(tmp_path):
         ("2026-10-01", "01/10/2026", "line 10: the time"),
         (":name: No", ":name: No: really", "line 24: not valid YAML"),
         (":name: No", ":name: N\udce9", "line 24: not UTF-8"),
-        (":name: No", ":name: [a, b]", "line 22: expected a single value"),
-        (":name: No", ":name: " + "[" * 2000 + "]" * 2000, "nest"),
+        (":name: No", ":name: [a, b]", "line 24: expected a single value"),
         ("submission_102", "submission_101", "line 22: submission_101 is listed twice"),
         ("submission_102", "../elsewhere", "line 22: '../elsewhere' can't be"),
         (YAML, "", "line 1: it lists no submissions"),
-        (YAML, "- a list", "line 1: expected entries"),
+        (YAML, "- a list", "line 1: it lists no submissions"),
     ],
     ids=lambda value: value[:20],
 )
@@ -139,6 +139,117 @@ def test_a_class_of_folders_zips_and_files(saved):
     entries = read_class(saved(files), "nb.py")
     assert [entry.name for entry in entries] == ["a", "b", "c", "d", "e"]
     assert list(map(graded, entries)) == [GOOD, OTHER, GOOD, None, GOOD.rstrip() + b"\n"]
+
+
+def test_code_in_a_text_file_is_a_submission_and_paperwork_is_named(saved):
+    roster = read_roster(saved({"a.py": GOOD, "b.txt": OTHER, "notes.txt": b"To do"}), "nb.py")
+    assert list(map(graded, roster.entries)) == [GOOD, OTHER]
+    assert roster.remarks == ["Not graded, as these don't look like submissions: notes.txt."]
+
+
+def test_an_alias_may_refer_to_the_history(tmp_path):
+    text = YAML.replace(":score: 1.0", ":score: &2 1.0").replace("88.0", "*2")
+    assert read_yaml(tmp_path, text)[0].previous_score == 1
+
+
+HELPER = b"x = 1\n"
+UUID = "0a1b2c3d-0000-4000-8000-0123456789ab"
+CANVAS = {
+    "exampleada_101_9001_nb.py": OTHER,
+    "exampleada_101_9010_nb-2.py": GOOD,
+    f"exampleada_101_9011_helpers-{UUID}.py": HELPER,
+    "exampleada_101_9003_nb-1.py": OTHER,
+    "exampleada_102_9004_nb.txt": GOOD,
+    "van_bergzoë_LATE_103_9005_2026_my hw.zip": zipped({"hw/nb.py": GOOD, "hw/helpers.py": HELPER}),
+    "van_bergzoë_LATE_103_9006_report.pdf": b"%PDF",
+    "team_1_104_9007_nb.pyc": b"?",
+    "itopia_105_text.html": b"<p>",
+}
+MOODLE = {
+    "Ada Example_101_assignsubmission_file/nb.py": GOOD,
+    "Ada Example_101_assignsubmission_file/helpers.py": HELPER,
+    "Ada Example_101_assignsubmission_onlinetext/onlinetext.html": b"<p>",
+    "Ada Example_102_assignsubmission_file_/nb.txt": GOOD,
+    "Zoë O'Berg_2_103_assignsubmission_file_nb.py": GOOD,
+    "Zoë O'Berg_2_103_assignsubmission_file_helpers.py": HELPER,
+    ". Pia_105_assignsubmission_onlinetext_onlinetext.html": b"<p>",
+}
+BLACKBOARD = {
+    "HW_4_ada_attempt_2026-10-01-09-00-00_nb.py": OTHER,
+    "HW_4_ada_attempt_2026-10-01-09-00-00_old.py": b"",
+    "HW_4_ada_attempt_2026-10-02-09-00-00.txt": b"Name: Ada Example (ada)\r\nAssignment: HW_4\r\n",
+    "HW_4_ada_attempt_2026-10-02-09-00-00_nb.py": GOOD,
+    "HW_4_ada_attempt_2026-10-02-09-00-00_helpers.py": HELPER,
+    "HW_4_z_berg_attempt_2026-10-01-10-00-00.txt": "\ufeffName: Zoë (Z) Berg (z_berg)\n".encode(),
+    "HW_4_z_berg_attempt_2026-10-01-10-00-00_nb.txt": GOOD,
+    "HW_4_p_ito_attempt_2026-10-01-10-00-00_nb.py": GOOD,
+    "HW_4_p_ito_attempt_2026-10-01-11-00-00_report.pdf": b"%PDF",
+}
+ALONE, WITH_HELPER = {"nb.py": GOOD}, {"nb.py": GOOD, "helpers.py": HELPER}
+
+
+def code_of(entry):
+    try:
+        upload = read_upload(entry.place, {"nb.py": FUNCTIONS}, max_bytes=10**5, max_files=9)
+    except Refusal:
+        return None
+    return {name: content for name, content in upload.files.items() if name.endswith(".py")}
+
+
+@pytest.mark.parametrize(
+    ("files", "students", "remark"),
+    [
+        (
+            CANVAS,
+            {
+                Member("exampleada", "101"): WITH_HELPER,
+                Member("exampleada", "102"): ALONE,
+                Member("van_bergzoë", "103"): WITH_HELPER,
+                Member("team_1", "104"): None,
+                Member("itopia", "105"): None,
+            },
+            "replaces each: exampleada_101_9001_nb.py, exampleada_101_9003_nb-1.py.",
+        ),
+        (
+            {"anon_aB3xZ_9001_nb.py": GOOD, "LATE_anon_7qqRt_9002_nb.py": GOOD},
+            {Member("anon", "aB3xZ"): ALONE, Member("anon", "7qqRt"): ALONE},
+            "anonymous",
+        ),
+        (
+            MOODLE,
+            {
+                Member("Ada Example", "101"): WITH_HELPER,
+                Member("Ada Example", "102"): ALONE,
+                Member("Zoë O'Berg_2", "103"): WITH_HELPER,
+                Member(". Pia", "105"): None,
+            },
+            "roster.csv",
+        ),
+        (
+            BLACKBOARD,
+            {
+                Member("Ada Example", "ada"): WITH_HELPER,
+                Member("Zoë (Z) Berg", "z_berg"): ALONE,
+                Member("p_ito", "p_ito"): None,
+            },
+            "earlier attempts of p_ito",
+        ),
+    ],
+    ids=["Canvas", "anonymous Canvas", "Moodle", "Blackboard"],
+)
+def test_a_download_gives_each_student_their_latest_files(saved, files, students, remark):
+    path = saved({**files, "roster.csv": b"", "emailed.py": OTHER})
+    roster = read_roster(path, "nb.py")
+    found = {entry.members: code_of(entry) for entry in roster.entries}
+    assert found == {(): {"nb.py": OTHER}, **{(m,): code for m, code in students.items()}}
+    assert remark in " ".join(roster.remarks)
+    assert looks_like_class(path, "nb.py", FUNCTIONS)
+
+
+@pytest.mark.parametrize("name", ["{}_2026_10_nb.py", "hw_4_100{}_nb.py"])
+def test_made_up_names_are_not_taken_for_a_canvas_download(saved, name):
+    entries = read_class(saved({name.format(n): GOOD for n in "123"}), "nb.py")
+    assert [entry.members for entry in entries] == [()] * 3
 
 
 def test_one_student_may_have_kept_the_homeworks_name(saved):

@@ -24,10 +24,10 @@ class Metadata(NamedTuple):
 
 
 def read_metadata(path: Path) -> Metadata:
-    """Raises OSError or ValueError if the file isn't JSON at all."""
+    """Read the file. Raises OSError or ValueError if it isn't JSON at all."""
     content = json.loads(path.read_bytes())
-    general = _time(_get(content, "assignment", "due_date"))
-    own = [_time(_get(user, "assignment", "due_date")) for user in _list(content, "users")]
+    general = read_time(_get(content, "assignment", "due_date"))
+    own = [read_time(_get(user, "assignment", "due_date")) for user in _list(content, "users")]
     deadlines = [deadline or general for deadline in own] or [general]
     previous = [
         Previous(
@@ -37,10 +37,10 @@ def read_metadata(path: Path) -> Metadata:
             results if isinstance(results := _get(entry, "results"), dict) else {},
         )
         for entry in _list(content, "previous_submissions")
-        if (time := _time(_get(entry, "submission_time")))
+        if (time := read_time(_get(entry, "submission_time")))
     ]
     return Metadata(
-        _time(_get(content, "created_at")),
+        read_time(_get(content, "created_at")),
         max(filter(None, deadlines), default=None),
         tuple(sorted(previous, key=lambda entry: entry.time)),
     )
@@ -56,7 +56,8 @@ def _list(value: Any, key: str) -> list[Any]:
     return found if isinstance(found := _get(value, key), list) else []
 
 
-def _time(text: Any) -> datetime | None:
+def read_time(text: Any) -> datetime | None:
+    """Return the time in ISO 8601 `text`, or None if it has none."""
     # Whole seconds are enough, and Python 3.10 reads neither "Z" nor every length of fraction.
     parts = re.fullmatch(r"\s*(.{10}[T ][\d:]+)(?:\.\d+)? ?(?:Z|([+-]\d\d):?(\d\d))?\s*", str(text))
     if parts:

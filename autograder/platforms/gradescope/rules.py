@@ -10,13 +10,16 @@ from ...grading.result import CheckResult, Result, tidy
 from .metadata import Metadata, Previous
 from .results import Document, kept_document
 
-_DAY = timedelta(days=1)
+NOT_GRADED = "This submission was not graded: you may submit"  # a regrade knows a refusal by this
+
+_DAY, _CLOCK_CHANGE = timedelta(days=1), timedelta(hours=1)
 
 
 def with_late_penalty(result: Result, late: Late | None, metadata: Metadata) -> Result:
+    """Return `result` with any penalty for being late, and a note that explains it."""
     if not (late and late.percent_per_day and metadata.created_at and metadata.due):
         return result
-    lateness = metadata.created_at - metadata.due
+    lateness = _lateness(metadata.created_at, metadata.due)
     if lateness.total_seconds() <= late.grace_minutes * 60:
         return result
     days = math.ceil(lateness / _DAY)
@@ -28,10 +31,17 @@ def with_late_penalty(result: Result, late: Late | None, metadata: Metadata) -> 
     return replace(result, percent_off=percent, notes=(note, *result.notes))
 
 
+def _lateness(submitted: datetime, due: datetime) -> timedelta:
+    """Return the smaller of elapsed and wall-clock time, which differ if the clocks changed."""
+    elapsed, on_the_wall = submitted - due, submitted.replace(tzinfo=due.tzinfo) - due
+    # A larger difference is between two time zones.
+    return min(elapsed, on_the_wall) if elapsed - on_the_wall <= _CLOCK_CHANGE else elapsed
+
+
 def refusal(
     settings: Settings, metadata: Metadata, checks: Sequence[CheckResult]
 ) -> Document | None:
-    """If this submission is over the limit, the results that stand in its place."""
+    """Return the results that stand in place of this submission, if it is over the limit."""
     now = metadata.created_at
     if not (settings.attempts and now):
         return None
@@ -50,7 +60,7 @@ def refusal(
     if len(counted) < most or counted[-most] + _DAY <= now:
         return None
     reason = (
-        f"This submission was not graded: you may submit {most} time{'s' * (most > 1)} in any 24 "
+        f"{NOT_GRADED} {most} time{'s' * (most > 1)} in any 24 "
         "hours. Your previous result stands, and this try doesn't count. You can submit again at "
         f"{_clock((counted[-most] + _DAY).astimezone(now.tzinfo))}."
     )
@@ -58,7 +68,11 @@ def refusal(
 
 
 def hand_on(document: Document, metadata: Metadata) -> None:
-    """Only the latest results reach the next run, so each passes on the times of our own faults."""
+    """Record in the results what later runs need to know."""
+    if metadata.created_at and metadata.due:  # an export has no deadlines, and a regrade needs them
+        document["extra_data"]["submitted_at"] = metadata.created_at.isoformat()
+        document["extra_data"]["due_at"] = metadata.due.isoformat()
+    # Only the latest results reach the next run, so each passes on the times of our own faults.
     if metadata.previous:
         document["extra_data"]["faults_at"] = sorted(_faults(metadata))
 
