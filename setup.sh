@@ -10,40 +10,59 @@ venv=${VENV:-$here/.venv}
 
 on_gradescope() { [[ ${here##*/} == source ]]; }
 
+# Sets `python` to the first Python with venv from 3.10 to 3.$1.
 find_python() {
-    local name
-    for name in ${PYTHON:-python3 python3.13 python3.12 python3.11 python3.10}; do
-        if "$name" -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
-            python=$name
-            return
-        fi
+    local check="import sys, ensurepip; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, $1))"
+    local names=(python3 python3.{13,12,11,10,14})
+    if [[ -n ${PYTHON:-} ]]; then names=("$PYTHON"); fi
+    for python in "${names[@]}"; do
+        if "$python" -c "$check" 2>/dev/null; then return; fi
     done
     return 1
 }
 
-install_python() {
+has_libseccomp() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *libseccomp.so.2* ]]; }
+
+# Takes a package's name on Debian and Ubuntu, then its name on Fedora and Rocky.
+install_system_package() {
     if command -v apt-get >/dev/null; then
         apt-get update
-        DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3-venv libseccomp2
+        DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$1"
         apt-get clean
         rm -rf /var/lib/apt/lists/*
     else
-        dnf install -y python3.12 libseccomp
+        dnf install -y "$2"
     fi
 }
 
+ask_for_python() {
+    local how="sudo apt install python3-venv (Debian, Ubuntu) or sudo dnf install python3.12 (Fedora)"
+    if [[ $OSTYPE == darwin* ]]; then how="brew install python@3.13, or use python.org's installer"; fi
+    echo "setup.sh: needs Python 3.10 to 3.14 with venv; NumPy has no wheels for others." >&2
+    echo "To get one: $how. Anywhere: uv python install 3.13." >&2
+    exit 2
+}
+
+version_of() { "$1" -c 'import sys; print(sys.version_info[:2])' 2>/dev/null; }
+
+# Whether .venv runs, with the Python that was asked for, if any was.
+venv_will_do() {
+    local version
+    version=$(version_of "$venv/bin/python") &&
+        [[ -z ${PYTHON:-} || $version == "$(version_of "$PYTHON")" ]]
+}
+
 install_packages() {
-    if ! find_python; then
-        if on_gradescope && [[ $EUID == 0 ]]; then install_python; fi
-        find_python || {
-            echo "setup.sh: needs Python 3.10 or later with venv (Debian, Ubuntu: apt install python3-venv)." >&2
-            exit 2
-        }
+    if on_gradescope && [[ $EUID == 0 ]]; then
+        find_python 13 || install_system_package python3-venv python3.12
+        has_libseccomp || install_system_package libseccomp2 libseccomp
     fi
+    # 3.14 comes last, because it can't run Gradescope's NumPy, and so can't grade from a zip.
+    find_python 13 || find_python 14 || ask_for_python
     echo "Setting up the grader in $venv ..." >&2
-    [[ -x $venv/bin/pip ]] && "$venv/bin/python" -c '' || "$python" -m venv --clear "$venv"
+    [[ -x $venv/bin/pip ]] && venv_will_do || "$python" -m venv --clear "$venv"
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-cache-dir --no-deps \
-        --requirement "$here/requirements.txt" >&2
+        --only-binary :all: --requirement "$here/requirements.txt" >&2
 }
 
 case $OSTYPE in msys* | cygwin*)
@@ -57,7 +76,7 @@ if command -v flock >/dev/null; then flock 9 || true; fi
 
 # The stamp is written last, so an interrupted set-up starts again.
 stamp=$here$'\n'$(<"$here/requirements.txt")
-if [[ ! -x $venv/bin/python || ! -f $venv/stamp || $(<"$venv/stamp") != "$stamp" ]]; then
+if [[ ! -f $venv/stamp || $(<"$venv/stamp") != "$stamp" ]] || ! venv_will_do; then
     install_packages
 fi
 
