@@ -15,6 +15,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from ..errors import UserError
+from ..files import write_atomically
 
 _UV = "uv==0.14.0"
 _PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
@@ -66,6 +67,7 @@ def install(pins: Sequence[str], target: Path, index: str) -> None:
         command = ["install", "--no-deps", "--requirement=lock", f"--target={draft}"]
         if _uv(work, *command, show=sys.stderr.isatty()).returncode:
             raise _why_not_installed(work, command)
+        _keep_out_of_proc(draft / "threadpoolctl.py")
         _say("Compiling them ...")
         compile_all = ["-I", "-m", "compileall", "-qq", "-j0", "-x", r"/packages/.*/tests/", draft]
         subprocess.run([sys.executable, *map(str, compile_all)], check=False)
@@ -90,6 +92,16 @@ def _check(package: str) -> None:
     else:
         return
     raise UserError(f"packages: {package!r} is not a package to install. {advice}")
+
+
+def _keep_out_of_proc(threadpoolctl: Path) -> None:
+    """Stop scikit-learn looking for threads to limit: a worker has one, and can't read /proc.
+
+    It is done in the file, so that it also holds for any Python that a worker starts.
+    """
+    if threadpoolctl.exists():
+        stop = b"\nThreadpoolController._load_libraries = lambda self: None\n"
+        write_atomically(threadpoolctl, threadpoolctl.read_bytes() + stop)
 
 
 def _modules(package: Distribution) -> list[str]:

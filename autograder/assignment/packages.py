@@ -19,6 +19,7 @@ from ..sandbox.environment import Environment, own_numpy
 LOCK = "packages.lock"
 NUMPY = "numpy==2.2.6"  # the last one for Gradescope's Python 3.10
 _NUMPY_HAS_WHEELS = sys.version_info < (3, 14)
+_RECIPE = "1"  # part of an installed folder's name, so raise it when `installer.install` changes
 _INDEX = ".modules.json"  # in an installed folder: the top-level modules of each package
 
 
@@ -34,7 +35,7 @@ def environment_for(packages: Sequence[str], root: Path) -> Environment:
         return Environment(own)
 
     python = [sys.implementation.cache_tag, sys.abiflags, sys.platform, os.uname().machine]
-    folder = _cached("environments", [*python, *pins])
+    folder = _cached("environments", [_RECIPE, *python, *pins])
     if not folder.exists():
         from . import installer
 

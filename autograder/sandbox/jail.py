@@ -17,9 +17,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from . import runtime
+from . import programs, runtime
 from .environment import Environment
 
+VENV = Path("/python")  # as a worker sees it
 _JAILS = Path("/var/cache/bayes-autograder")
 _SPARE_UIDS = range(61000, 65000)
 _SCRATCH = "workers"  # not "tmp", where Python's own files may lie
@@ -70,7 +71,10 @@ def _built(environment: Environment) -> Path:
     sources = [Path(sys.executable).resolve(), environment.numpy() / "__init__.py"]
     sources += [runtime.LOADER_CACHE] * runtime.LOADER_CACHE.exists()
     versions = [(str(path), int(path.stat().st_mtime)) for path in sources]
-    root = _JAILS / hashlib.sha256(repr([_RECIPE, versions]).encode()).hexdigest()[:16]
+    root = (
+        _JAILS
+        / hashlib.sha256(repr([_RECIPE, versions, environment.programs]).encode()).hexdigest()[:16]
+    )
     if not root.exists():
         _JAILS.mkdir(0o700, parents=True, exist_ok=True)
         _remove_disused()
@@ -95,9 +99,13 @@ def _fill(root: Path, environment: Environment) -> None:
     for top in runtime.python_files(environment):
         for folder, _, names in os.walk(top):  # even "tests": numpy.testing imports from one
             files += [Path(folder, name) for name in names if ".opt-" not in name]
-    modules = [file for file in files if file.suffix == ".so"]
-    needs = subprocess.run(["ldd", *modules], capture_output=True, text=True, check=False).stdout
-    files += [Path(os.path.normpath(path)) for path in re.findall(r"=> (/.*) \(0x", needs)]
+    binaries = [file for file in files if file.suffix == ".so"]
+    if environment.programs:
+        programs.make_venv(root / VENV.name, environment)
+        binaries += [programs.PYTHON, programs.SHELL]
+    needs = subprocess.run(["ldd", *binaries], capture_output=True, text=True, check=False).stdout
+    libraries = re.findall(r"(?:\t|=> )(/.*?)(?= => | \(0x)", needs)
+    files += [*binaries, *(Path(os.path.normpath(path)) for path in libraries)]
     for file in {*files, runtime.LOADER_CACHE}:
         if file.is_file():
             _mirror(file.resolve(), root / file.relative_to("/"))
@@ -112,8 +120,9 @@ def _fill(root: Path, environment: Environment) -> None:
 def _mirror(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     # A link shares its permissions with the original, and those aren't ours to change.
-    if source.stat().st_mode & 0o006 == 0o004:
+    mode = 0o755 if source.stat().st_mode & stat.S_IXUSR else 0o644
+    if source.stat().st_mode & 0o007 == mode & 0o007:
         with suppress(OSError):
             return os.link(source, target)
     shutil.copy2(source, target)
-    return target.chmod(0o644)
+    return target.chmod(mode)

@@ -7,7 +7,7 @@ import py_landlock
 from py_landlock import AccessFs
 from py_landlock.abi import get_supported_fs
 
-from . import runtime
+from . import programs, runtime
 from .environment import Environment
 
 _READ = AccessFs.READ_FILE | AccessFs.READ_DIR
@@ -16,7 +16,7 @@ _ARRANGE = AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.REMOVE_FILE | Access
 
 
 def ruleset(
-    environment: Environment, scratch: Path, jail: Path | None
+    environment: Environment, scratch: Path, venv: Path, jail: Path | None
 ) -> py_landlock.RulesetFd | None:
     """Build the list once, for every worker to adopt. None if this kernel has no Landlock."""
     try:
@@ -24,6 +24,11 @@ def ruleset(
     except py_landlock.LandlockError:
         return None
     rules = dict.fromkeys([jail] if jail else _readable(environment), _READ)
+    if environment.programs:
+        # A jail holds no other programs. Each program also runs the dynamic loader.
+        loaders = [file for file in _mapped_files() if file.match("ld-*.so*")]
+        runnable = [jail] if jail else [programs.PYTHON, programs.SHELL, *loaders, venv]
+        rules |= dict.fromkeys(runnable, _READ | AccessFs.EXECUTE)
     rules[runtime.STANDARD_LIBRARY] = AccessFs.READ_DIR
     rules[(jail or Path("/")) / "dev/null"] = _READ | _WRITE
     rules[scratch] = _READ | _WRITE | _ARRANGE | AccessFs.REFER
@@ -44,10 +49,12 @@ def enter(descriptor: py_landlock.RulesetFd) -> None:
 def _readable(environment: Environment) -> list[Path]:
     paths = [*runtime.python_files(environment), runtime.LOADER_CACHE, Path("/dev/urandom")]
     # Modules such as bz2 need libraries that lie beside the ones already loaded.
-    mapped = {
-        line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines()
-    }
-    folders = {Path(file).parent for file in mapped if Path(file).match("lib*.so*")}
+    folders = {file.parent for file in _mapped_files() if file.match("lib*.so*")}
     for folder in folders:
         paths += folder.glob("*.so*") if any(folder.glob("python*/")) else [folder]
     return paths
+
+
+def _mapped_files() -> list[Path]:
+    lines = Path("/proc/self/maps").read_text().splitlines()
+    return list(map(Path, {line.split(maxsplit=5)[-1] for line in lines}))

@@ -66,6 +66,7 @@ class ForkServer:
         self._current: Worker | None = None
         self._latest: Worker | None = None
         self._last_status = 0
+        self._home = ""  # the server's temporary folder
         served = replace(environment, preload=(*environment.preload, *preload))
         options = json.dumps([theirs.fileno(), asdict(limits), asdict(served), confined])
         start = f"from autograder.sandbox.server import main; main({options!r})"
@@ -109,7 +110,7 @@ class ForkServer:
                 greeting, (descriptor,), _, _ = socket.recv_fds(self._control, 2**16, 1)
             except (OSError, ValueError):
                 raise SandboxError("The fork server has stopped.") from None
-            pid, self._last_status, scratch, self.missing_layers = json.loads(greeting)
+            pid, self._last_status, scratch, self._home, self.missing_layers = json.loads(greeting)
             self._next = self._latest = Worker(socket.socket(fileno=descriptor), pid, Path(scratch))
         return self._next
 
@@ -122,4 +123,5 @@ class ForkServer:
         if self._process.wait() < 0 and self._latest:  # it was killed, so tidy up in its place
             with suppress(OSError):
                 os.killpg(self._latest.pid, signal.SIGKILL)
-            subprocess.run(["find", self._latest.scratch, "-delete"], check=False)
+            for folder in self._latest.scratch, self._home:
+                subprocess.run(["find", folder, "-delete"], check=False)

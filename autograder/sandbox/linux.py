@@ -6,14 +6,13 @@ Nothing here proves that they are enough: the probe does.
 import os
 import resource
 import signal
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from ..worker import imports
 from ..worker import serve as worker
-from . import jail, landlock, pools, seccomp
+from . import jail, landlock, pools, programs, seccomp, signals
 from .environment import Environment
 from .limits import MEGABYTE, Limits, set_limit
 
@@ -21,9 +20,12 @@ _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_THP_DISABLE = 1, 36, 41
 
 
 class LinuxConfinement:
-    def __init__(self, limits: Limits, environment: Environment, *, confined: bool) -> None:
-        self.environment = environment
+    def __init__(
+        self, limits: Limits, environment: Environment, home: Path, *, confined: bool
+    ) -> None:
+        """`home` is an empty folder for the server's own use."""
         self.limits = limits
+        self.environment = environment
         self.missing: list[str] = []
         self.jail = None
         if confined and os.geteuid() == 0:
@@ -31,16 +33,23 @@ class LinuxConfinement:
                 self.jail = jail.Jail(environment)
             except OSError as error:
                 self.missing.append(f"no chroot ({error})")
-        self.scratch = self.jail.scratch if self.jail else Path(tempfile.mkdtemp("-worker"))
+        self.scratch = self.jail.scratch if self.jail else home / "work"
+        self.scratch.mkdir(exist_ok=True)
+        venv = jail.VENV if self.jail else home / "python"
+        if environment.programs:
+            if not self.jail:
+                programs.make_venv(venv, environment)
+            programs.use_venv(venv)
         self.ruleset = self.filter = None
         if confined:
             root = self.jail.root if self.jail else None
-            self.ruleset = landlock.ruleset(environment, self.scratch, root)
-            self.filter = seccomp.compile_filter()
+            self.ruleset = landlock.ruleset(environment, self.scratch, venv, root)
+            self.filter = seccomp.compile_filter(programs=environment.programs)
             self.missing += ["no Landlock in this kernel"] * (self.ruleset is None)
             self.missing += ["libseccomp is not installed"] * (self.filter is None)
-        pools.adapt()
-        seccomp.prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a worker's orphans stay ours to meter and reap
+        # Some containers refuse these, and none of them is needed to confine a worker.
+        with suppress(OSError):  # a worker's orphans stay ours to meter and reap
+            seccomp.prctl(_PR_SET_CHILD_SUBREAPER, 1)
         with suppress(OSError):  # huge pages fill memory faster than the watchdog can look
             seccomp.prctl(_PR_SET_THP_DISABLE, 1)
         with suppress(OSError):  # if a container runs out after all, the grader isn't the victim
@@ -48,22 +57,29 @@ class LinuxConfinement:
 
     def prepare(self) -> None:
         """Import the packages. The memory that they take is not the student's."""
-        environment = self.environment
-        imports.settle_in(environment.modules, environment.preload, environment.folder)
+        pools.adapt()
+        imports.settle_in(
+            self.environment.modules, self.environment.preload, self.environment.folder
+        )
         self.mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 
-    def become_worker(self, descriptor: int) -> NoReturn:
+    def become_worker(self, descriptor: int, signal_pipe: int) -> NoReturn:
         self._limit()
         if self.jail:
             self.jail.enter()
-        seccomp.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # after setuid, which clears it
-        seccomp.forbid_new_privileges()
+        with suppress(OSError):
+            seccomp.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # after setuid, which clears it
+        if self.ruleset is not None or self.filter:
+            seccomp.forbid_new_privileges()
         if self.ruleset is not None:
             landlock.enter(self.ruleset)
             os.close(self.ruleset)
-        pools.relay_kills()
         if self.filter:
             self.filter()
+            signals.send_through(signal_pipe)
+            if self.environment.programs:
+                signals.pretend_there_are_groups()
+        os.register_at_fork(after_in_child=pools.give_way)
         imports.seed()
         worker.serve(descriptor)
 

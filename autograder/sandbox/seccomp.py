@@ -1,7 +1,7 @@
 """seccomp: a worker may make only the system calls that computing needs.
 
-Left out, among others: sockets, signals to others, exec, ptrace, chmod, links, locks, System V
-and POSIX IPC, memfd, io_uring, keyrings, setsid and setpgid.
+Left out, among others: sockets, signals, ptrace, chmod, links, locks, System V and POSIX IPC,
+memfd, io_uring, keyrings, setsid and setpgid. So is exec, unless the environment allows programs.
 """
 
 import ctypes
@@ -14,6 +14,8 @@ import termios
 from collections.abc import Callable
 from contextlib import suppress
 
+from .pools import CHILD_NICENESS
+
 _ALLOWED = """
     read readv pread64 write writev pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
     stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat
@@ -25,10 +27,24 @@ _ALLOWED = """
     alarm setitimer getitimer nanosleep clock_nanosleep sched_yield sched_getaffinity
     poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait recvfrom getsockname
     clock_gettime clock_getres gettimeofday time times getrusage getrlimit getrandom uname
-    getpid getppid gettid getuid geteuid getgid getegid
+    getpid getppid getpgid gettid getuid geteuid getgid getegid
 """.split()  # noqa: SIM905
+_FOR_PROGRAMS = ("execve", "vfork", "getpgrp", "getgroups", "rt_sigsuspend", "sysinfo")
+# With programs, these report success and do nothing. So shutil.copy and start_new_session work,
+# though no file outside can be changed, and no child can leave the worker's process group.
+_PRETENDED = (
+    "chmod",
+    "fchmod",
+    "fchmodat",
+    "utimensat",
+    "listxattr",
+    "llistxattr",
+    "setsid",
+    "setpgid",
+)
+# An old libseccomp doesn't know these by name. They have the same number on every processor.
+_NEW_CALLS = {"clone3": 435, "close_range": 436, "faccessat2": 439}
 
-CHILD_NICENESS = 10
 _NEW_NAMESPACES = 0x7E020080
 _PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 38, 22, 2
 
@@ -51,7 +67,7 @@ def forbid_new_privileges() -> None:
     prctl(_PR_SET_NO_NEW_PRIVS, 1)
 
 
-def compile_filter() -> Callable[[], None] | None:
+def compile_filter(*, programs: bool) -> Callable[[], None] | None:
     """Compile once; each worker calls the result. None if libseccomp isn't installed."""
     try:
         from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, Attr, SyscallFilter
@@ -61,10 +77,12 @@ def compile_filter() -> Callable[[], None] | None:
     rules = SyscallFilter(ERRNO(errno.EPERM))
     with suppress(OSError):  # a tree loads faster than a list, but needs libseccomp 2.5
         rules.set_attr(Attr.CTL_OPTIMIZE, 2)
-    for name in _ALLOWED:
-        rules.add_rule(ALLOW, name)
+    for name in [*_ALLOWED, *_FOR_PROGRAMS * programs]:
+        rules.add_rule(ALLOW, _NEW_CALLS.get(name, name))
+    for name in _PRETENDED * programs:
+        rules.add_rule(ERRNO(0), name)
     # clone3 hides its flags from filters. ENOSYS makes the C library use clone.
-    rules.add_rule(ERRNO(errno.ENOSYS), "clone3")
+    rules.add_rule(ERRNO(errno.ENOSYS), _NEW_CALLS["clone3"])
     rules.add_rule(ALLOW, "clone", Arg(0, MASKED_EQ, _NEW_NAMESPACES, 0))
     for name, flags in (("open", 1), ("openat", 2)):
         # Before Linux 6.2, Landlock lets O_RDONLY | O_TRUNC empty any readable file.

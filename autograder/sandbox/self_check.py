@@ -1,6 +1,7 @@
 """The grader's side of the start-up probe."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,9 +23,15 @@ def check_confinement(server: ForkServer, secrets: Sequence[Path]) -> None:
             breaches = ["the probe did not finish"]
     server.retire()
     if breaches:
+        layers = "; ".join(server.missing_layers)
+        cause = f"Cause: {layers}." if layers else "Keep the class's files apart from Python's own."
+        way_out = (
+            "Grade on Linux, for instance as root in Docker."
+            if sys.platform == "darwin"
+            else "Grade on Linux 5.13 or later with Landlock and libseccomp "
+            "(apt install libseccomp2), or as root, for instance in Docker."
+        )
         raise SandboxError(
             f"Refusing to grade, because the sandbox doesn't hold here: {'; '.join(breaches)}. "
-            f"Cause: {'; '.join(server.missing_layers) or 'the files lie among Python’s own'}. "
-            "Grade on Linux 5.13 or later with Landlock and libseccomp (apt install libseccomp2), "
-            "or as root, for instance in Docker. For code that you trust, pass --no-sandbox."
+            f"{cause} {way_out} For code that you trust, pass --no-sandbox."
         )

@@ -8,16 +8,17 @@ import gc
 import json
 import os
 import resource
+import select
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NoReturn
 
+from . import signals
 from .environment import Environment
 from .limits import MEGABYTE, Limits, set_limit
 
@@ -27,59 +28,74 @@ else:
     from .linux import LinuxConfinement as Confinement
 
 
-def main(options: str) -> None:
+def main(options: str) -> NoReturn:
     descriptor, limit_values, environment_values, confined = json.loads(options)
-    grader = socket.socket(fileno=descriptor)
-    limits = Limits(**limit_values)
+    limits, environment = Limits(**limit_values), Environment(**environment_values)
+    grader = socket.socket(fileno=os.dup(descriptor))  # select() takes only low numbers
+    os.close(descriptor)
     os.umask(0o022)
-    confinement = Confinement(limits, Environment(**environment_values), confined=confined)
-    scratch = confinement.scratch
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
+    with ExitStack() as tidying:
+        home = Path(tempfile.mkdtemp("-workers")).resolve()
+        tidying.callback(_remove, home)
+        confinement = Confinement(limits, environment, home, confined=confined)
+        tidying.callback(_remove, confinement.scratch)
+        _prepare(confinement, limits)
+        with suppress(ConnectionError):
+            _hand_out_workers(confinement, grader, home)
+    os._exit(0)
+
+
+def _prepare(confinement: Confinement, limits: Limits) -> None:
+    """Do once all that every worker would otherwise do."""
+    os.chdir(confinement.scratch)
     os.environ["HOME"] = os.environ["TMPDIR"] = "."
-    os.chdir(scratch)
-    tempfile.tempdir = str(scratch)
+    tempfile.tempdir = os.getcwd()
     confinement.prepare()
-    _empty(scratch)
+    _empty(confinement.scratch)
     tempfile.tempdir = None  # in a jail, the folder has another path
     set_limit(resource.RLIMIT_CORE, 0)
     set_limit(resource.RLIMIT_FSIZE, max(limits.disk_mb, limits.upload_mb) * MEGABYTE)
     set_limit(resource.RLIMIT_NOFILE, 256)
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
     gc.freeze()  # or each worker's first collection would copy every page
     gc.enable()
 
-    status = 0
-    try:
-        while True:
-            ours, theirs = socket.socketpair()
-            pid = os.fork()
-            if pid == 0:
-                grader.close()
-                ours.close()
-                _start(confinement.become_worker, theirs.detach())
+
+def _hand_out_workers(confinement: Confinement, grader: socket.socket, home: Path) -> None:
+    """Start a worker, wait until the grader retires it, and go on until the grader has gone."""
+    status, wanted = 0, True
+    facts = [str(confinement.scratch), str(home), confinement.missing]
+    while wanted:
+        graders_end, workers_end = socket.socketpair()
+        requests, signal_pipe = os.pipe()
+        pid = os.fork()
+        if pid == 0:
+            for descriptor in grader.detach(), graders_end.detach(), requests:
+                os.close(descriptor)
+            _start(confinement, workers_end.detach(), signal_pipe)
+        try:
             with suppress(OSError):  # it may have done so itself, and moved on
                 os.setpgid(pid, pid)
-            try:
-                greeting = json.dumps([pid, status, str(scratch), confinement.missing]).encode()
-                with ours, theirs:
-                    socket.send_fds(grader, [greeting], [ours.fileno()])
-                if not grader.recv(1):
-                    break
-            finally:
-                status = _end(pid)
-                _empty(scratch)
-    except ConnectionError:
-        pass
-    finally:
-        scratch.rmdir()
-    os._exit(0)
+            workers_end.close()
+            greeting = json.dumps([pid, status, *facts]).encode()
+            socket.send_fds(grader, [greeting], [graders_end.fileno()])
+            while select.select([grader.fileno(), requests], [], [])[0] == [requests]:
+                signals.pass_on(requests, pid)
+            wanted = bool(grader.recv(1))
+        finally:
+            status = _end(pid)
+        # Only now that the grader has answered: macOS may empty a socket that is closed in transit.
+        for descriptor in graders_end.detach(), requests, signal_pipe:
+            os.close(descriptor)
+        _empty(confinement.scratch)
 
 
-def _start(become_worker: Callable[[int], NoReturn], descriptor: int) -> NoReturn:
+def _start(confinement: Confinement, descriptor: int, signal_pipe: int) -> NoReturn:
     try:
         os.setpgid(0, 0)
         os.dup2(1, 2)  # which is /dev/null
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        become_worker(descriptor)
+        confinement.become_worker(descriptor, signal_pipe)
     finally:
         os._exit(1)
 
@@ -103,3 +119,8 @@ def _empty(scratch: Path) -> None:
         return
     # Unlike shutil.rmtree, find copes with any depth of nesting.
     subprocess.run(["find", scratch, "-mindepth", "1", "-delete"], check=True)
+
+
+def _remove(folder: Path) -> None:
+    _empty(folder)
+    folder.rmdir()

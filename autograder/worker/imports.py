@@ -34,10 +34,6 @@ def settle_in(modules: Sequence[str], preload: Sequence[str], folder: str | None
     _replace_entropy()
     if folder and "matplotlib" in modules:
         _set_up_matplotlib(folder)
-    if "threadpoolctl" in modules:
-        # scikit-learn has it search /proc for threads to limit. There is no /proc, and one thread.
-        controller = importlib.import_module("threadpoolctl").ThreadpoolController
-        controller._load_libraries = lambda self: None
     for name in preload:
         for part in ["", *(f".{part}" for part in _SLOW_PARTS.get(name, "").split())]:
             with suppress(Exception):  # whoever needs it will get the same error
@@ -48,13 +44,13 @@ def seed() -> None:
     """Give this worker the same random numbers as every other, and its children their own."""
     _reseed(0)
     os.register_at_fork(
-        after_in_child=lambda: _reseed(_entropy.getrandbits(64) + 1),
+        after_in_child=lambda: _reseed(_entropy.getrandbits(64)),
         after_in_parent=_entropy.random,
     )
 
 
 def _reseed(number: int) -> None:
-    _entropy.seed(f"entropy {number}")
+    _entropy.seed(number + 1)
     random.seed(number)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-from tests.support import ROOT, Graded, copy_assignment
+from tests.support import ROOT, Graded, copy_assignment, replace_in
 
 UNPRIVILEGED = 54321
 IS_ROOT = os.geteuid() == 0
@@ -40,6 +40,17 @@ class Setting:
             command = [self.python, "-I", "-m", "autograder", "self-test", "--assignment", copy]
             subprocess.run(command, env=os.environ | self.places, check=True, **self.user)
         return ["--assignment", copy]
+
+    def changed(self, folder, *changes):
+        """Return this setting with a copy of the grader, changed to act as on another machine."""
+        checkout = shutil.copytree(
+            self.checkout, folder / "checkout", ignore=shutil.ignore_patterns(".*")
+        )
+        for name, old, new in changes:
+            replace_in(checkout / "autograder/sandbox" / name, old, new)
+        for path in [checkout, *checkout.rglob("*")]:
+            os.chown(path, self.user.get("user", -1), -1)
+        return replace(self, checkout=checkout)
 
     @property
     def places(self):

@@ -53,3 +53,29 @@ def test_the_graders_surroundings_change_nothing(grade, tmp_path):
     assert r"b'na\xc3\xafve'" in plain.text
     for package in "extra", "sklearn", "jinja2":
         assert f"No module named '{package}'" in plain.text
+
+
+DRAWS = """
+import multiprocessing, random
+import numpy as np
+
+def draws(_=None):
+    random.seed()
+    generators = random, random.Random(), np.random.default_rng(), np.random.RandomState()
+    return tuple(generator.random() for generator in generators)
+
+def from_a_child():
+    with multiprocessing.Pool(1) as pool:
+        return pool.apply(draws)
+
+def ml_hypothesis(likelihoods):
+    numbers = [random.random(), np.random.rand(), *draws(), *draws()]
+    numbers += [*from_a_child(), *from_a_child()]
+    print(len(set(numbers)), "different, with the sum", sum(numbers))
+"""
+
+
+def test_random_numbers_differ_from_each_other_but_not_between_runs(grade):
+    first, second = grade(LOOPS + DRAWS), grade(LOOPS + DRAWS)
+    assert "18 different" in first.text
+    assert first.results == second.results
