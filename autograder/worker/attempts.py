@@ -24,6 +24,7 @@ from .statements import Statement
 
 # These make a value from sizes alone. Those with a number also take a value to repeat, there.
 _FILLERS: dict[str, int | None] = {"full": 1, "full_like": 1, "fromkeys": 1, "repeat": 0, "tile": 0}
+_FILLERS |= {"broadcast_to": 0}
 _FILLERS |= dict.fromkeys(
     """zeros ones empty zeros_like ones_like empty_like eye identity range arange seed default_rng
     RandomState rand randn randint randrange random random_sample integers uniform normal choice
@@ -119,6 +120,10 @@ class _Body:
         self.nodes = list(ast.walk(node))
         self.sizes = _size_names(self.nodes)
         self.loops: list[ast.AST] = []
+        # Otherwise its whole job may be to print, or to check its arguments.
+        self.answers = isinstance(node, ast.Lambda) or (
+            isinstance(node.body[-1], ast.Raise) or any(type(n) is ast.Return for n in self.nodes)
+        )
 
     def read(self) -> None:
         if isinstance(self.node, ast.Lambda):
@@ -132,12 +137,15 @@ class _Body:
 
     def statement(self, node: ast.AST) -> None:
         match node:
-            case ast.Assert() | ast.Raise() | ast.If(body=[ast.Raise()], orelse=[]):
+            case ast.Assert() | ast.If(body=[ast.Raise()], orelse=[]) if self.answers:
                 pass  # checking the arguments is no answer yet
+            case ast.Raise():
+                pass
             case ast.Import() | ast.ImportFrom():
                 self.variables |= dict.fromkeys(map(imported_name, node.names), _From.NOTHING)
             case ast.Return(value=value) if value:
                 _work_if(self.value(value) is _From.PART or _measures_self(value))
+                _work_if(_called_name(value) == "isinstance")
             case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
                 self.assignment(node)
             case ast.For() | ast.AsyncFor() | ast.While():
@@ -258,6 +266,8 @@ class _Body:
         return _From.NOTHING
 
     def arithmetic(self, node: ast.BinOp) -> _From:
+        if isinstance(node.op, ast.Sub) and ast.dump(node.left) == ast.dump(node.right):
+            return _From.NOTHING
         for one, other in (node.left, node.right), (node.right, node.left):
             number = one.value if isinstance(one, ast.Constant) else None
             if isinstance(node.op, ast.Mult) and number == 0:
@@ -289,7 +299,7 @@ class _Body:
             _work_if(dotted(receiver[0])[0] in self.parameters)
             self.add_to(receiver[0], self.gather(inputs))
             return _From.NOTHING
-        if name == "print" and any(isinstance(n, ast.Return | ast.Raise) for n in self.nodes):
+        if name == "print" and self.answers:
             self.gather(inputs)  # a look at the arguments, since printing isn't the answer
             return _From.NOTHING
         # With no arguments to work on, a function's work is in what it calls.

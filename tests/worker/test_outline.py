@@ -40,6 +40,8 @@ return X[:]
 return X * 1.0
 return [x for x in X]
 return 0 * X
+return X - X
+return np.broadcast_to(y, X.shape)
 return X * 0.0 + 0.5
 return np.zeros((k, len(X[0])))
 return np.zeros(y.max() + 1)
@@ -99,6 +101,8 @@ out = np.zeros(k); for i in range(k):;     out[i] = np.mean(y == i)
 a, b = 0, 1; for _ in range(k):;     a, b = b, a + b; return a
 out = []; for x in X:;     out.insert(0, x); return out
 X.sort()
+if y.min() < 0:;     raise ValueError
+return isinstance(k, int)
 X.append(0)
 X[0], X[1] = X[1], X[0]
 return X.sum(
