@@ -90,8 +90,8 @@ def _summary(fields: dict[str, Any]) -> Summary:
 
 def _compact(value: Any) -> Any:
     """Share equal strings: a class repeats the same few names and hints thousands of times."""
+    if type(value) is str:
+        return sys.intern(value)
     if isinstance(value, dict):
-        return {_compact(key): _compact(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return tuple(map(_compact, value))
-    return sys.intern(value) if type(value) is str else value
+        return {sys.intern(key): _compact(item) for key, item in value.items()}
+    return tuple(map(_compact, value)) if isinstance(value, (list, tuple)) else value

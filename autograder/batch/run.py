@@ -6,10 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
-
-import numpy as np
 
 from ..assignment.folder import Assignment, grader_digest
 from ..assignment.hidden import current_store
@@ -17,7 +14,7 @@ from ..errors import UserError
 from ..files import check_writable, digest, write_atomically
 from ..grading.grader import read_for
 from ..grading.result import CheckResult, functions_of, tidy
-from ..platforms.deadlines import read_extensions, times_of
+from ..platforms.deadlines import read_deadline, read_extensions, times_of
 from ..platforms.gradescope import results
 from ..platforms.gradescope.metadata import Metadata
 from ..platforms.roster import Entry, Roster, read_roster
@@ -42,7 +39,7 @@ class Batch:
     confined: bool = True
     jobs: int | None = None
     scheduler: str | None = None  # the address of a Dask cluster
-    due: datetime | None = None
+    due: str | None = None  # as it was typed
     extensions: Path | None = None
     new_data: bool = False  # whether an export may be regraded on other hidden data
 
@@ -60,7 +57,7 @@ def grade_class(assignment: Assignment, batch: Batch, progress: Progress) -> tup
         Scheduler(lambda: _open_pool(assignment, batch, len(entries))) as scheduler,
     ):
         context = [digest(assignment.reference), fingerprint, grader_digest()]
-        context += [sys.version, np.__version__, str(batch.confined)]
+        context += [sys.version, *assignment.environment.requirements, str(batch.confined)]
         checks = scheduler.checks()
         finished = _finish(assignment, checks, entries, times, context, journal, scheduler)
         summaries = dict(progress(finished, len(entries)))
@@ -108,13 +105,17 @@ def _same_path(first: Path, second: Path, *, or_below: bool = False) -> bool:
 
 
 def _times(assignment: Assignment, batch: Batch, entries: Sequence[Entry]) -> dict[str, Metadata]:
-    if (batch.due or batch.extensions) and not assignment.settings.late:
+    try:
+        due = None if batch.due is None else read_deadline(batch.due)
+    except ValueError as error:
+        raise UserError(f"--due: {error}.") from None
+    if (due or batch.extensions) and not assignment.settings.late:
         raise UserError(
             "--due and --extensions are for a late penalty, and this assignment has no [late] rule."
         )
-    zone = batch.due.tzinfo if batch.due else None
+    zone = due.tzinfo if due else None
     extensions = read_extensions(batch.extensions, entries, zone) if batch.extensions else {}
-    return {e.name: times_of(e, batch.due, extensions.get(e.name)) for e in entries}
+    return {e.name: times_of(e, due, extensions.get(e.name)) for e in entries}
 
 
 def _check_data(batch: Batch, entries: Sequence[Entry], fingerprint: str) -> list[str]:

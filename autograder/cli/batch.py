@@ -4,33 +4,33 @@ import gc
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
+from typing import TypeVar
 
 from ..assignment.folder import opened
-from ..batch.run import Batch, Finished, grade_class
 from ..errors import UserError
-from ..platforms.deadlines import read_deadline
+
+_T = TypeVar("_T")
 
 
 def main(options: Namespace) -> int:
     if options.submission or options.metadata:
         raise UserError("--batch takes neither a SUBMISSION nor --metadata.")
-    try:
-        due = None if options.due is None else read_deadline(options.due)
-    except ValueError as error:
-        raise UserError(f"--due: {error}.") from None
-    batch = Batch(
-        options.batch,
-        options.out,
-        confined=options.confined,
-        jobs=options.jobs,
-        scheduler=options.scheduler,
-        due=due,
-        extensions=options.extensions,
-        new_data=options.new_data,
-    )
-    gc.freeze()
-    gc.enable()
     with opened(options.assignment) as assignment:
+        assignment.environment.activate()  # so that these imports find the assignment's NumPy
+        from ..batch.run import Batch, grade_class
+
+        gc.freeze()
+        gc.enable()
+        batch = Batch(
+            options.batch,
+            options.out,
+            confined=options.confined,
+            jobs=options.jobs,
+            scheduler=options.scheduler,
+            due=options.due,
+            extensions=options.extensions,
+            new_data=options.new_data,
+        )
         rows, text = grade_class(assignment, batch, _with_progress_bar)
     print(text)
     scores = [row.summary.score for row in rows if row.summary.score is not None]
@@ -39,7 +39,7 @@ def main(options: Namespace) -> int:
     return int(options.min_score is not None and any(s < options.min_score for s in scores))
 
 
-def _with_progress_bar(finished: Iterable[Finished], total: int) -> Iterable[Finished]:
+def _with_progress_bar(finished: Iterable[_T], total: int) -> Iterable[_T]:
     if not sys.stderr.isatty():
         return finished
     from tqdm import tqdm

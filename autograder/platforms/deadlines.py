@@ -15,8 +15,8 @@ from .base import Entry
 from .gradescope.metadata import Metadata
 
 _EXAMPLE = '"2026-10-01 23:59 America/New_York"'
-_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[T ]+(\d\d?):(\d\d(?::\d\d)?)(?:\.\d+)? *(\S*)")
-_ANY_DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}(?![-/.\d])")
+_TIME = re.compile(r"(\d{4}[-/]\d\d[-/]\d\d)[T ]+(\d\d?):(\d\d(?::\d\d)?)(?:\.\d+)? *(\S*)")
+_ANY_DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}(?![-/.\d])|.{,20}\d:\d\d")
 
 
 def read_deadline(text: str, zone: tzinfo | None = None) -> datetime:
@@ -24,7 +24,7 @@ def read_deadline(text: str, zone: tzinfo | None = None) -> datetime:
     if not (parts := _TIME.fullmatch(text.strip())):
         raise ValueError(f"{text!r} is not a date and a 24-hour time, such as {_EXAMPLE}")
     try:
-        time = datetime.fromisoformat(f"{parts[1]} {parts[2]:0>2}:{parts[3]}")
+        time = datetime.fromisoformat(f"{parts[1].replace('/', '-')} {parts[2]:0>2}:{parts[3]}")
         if parts[4] == "Z" or parts[4].startswith(("+", "-")):
             zone = datetime.strptime(parts[4], "%z").tzinfo
         elif "/" in parts[4] or parts[4] == "UTC":  # EST would ignore summer time
@@ -46,11 +46,13 @@ def read_extensions(
     for entry in entries:
         labels = [text for m in entry.members for text in (m.name, m.sid, m.email) if text]
         for label in (entry.name, *labels):
-            known[folded(label)].add(entry.name)
+            known[folded(" ".join(label.split()))].add(entry.name)
     deadlines: dict[str, datetime] = {}
     for number, row in enumerate(_read_rows(path), 1):
         try:
-            if extension := _extension([cell.strip() for cell in row], known, zone):
+            if extension := _extension(
+                [" ".join(cell.split()) for cell in row if cell.strip()], known, zone
+            ):
                 name, time = extension
                 deadlines[name] = max(time, deadlines.get(name, time))
         except ValueError as error:

@@ -32,7 +32,7 @@ def is_named(node: Node, filename: str) -> bool:
     """Return whether it has the homework's name, or a numbered copy's, with nobody's name added."""
     stem = re.escape(basename(filename).removesuffix(".py"))
     pattern = rf"(?i){stem}[\W\d_]*\.(py|py\.txt|ipynb)"
-    return not node.is_folder and re.fullmatch(pattern, node.name) is not None
+    return bool(stem and not node.is_folder and re.fullmatch(pattern, node.name))
 
 
 def _read(folder: ClassFolder) -> Found:

@@ -67,6 +67,8 @@ def helper_source(content: bytes) -> bytes:
 def definitions(source: bytes, names: Collection[str]) -> dict[str, bool]:
     """Return those of `names` that are defined, each with whether it is more than a stub."""
     text, wanted = _lines(source), {name.encode() for name in names}
+    if b"NotImplementedError" not in text:  # finished work, which is most of what is read
+        return {name.decode(): True for name in wanted.intersection(_DEFINITION.findall(text))}
     starts = (found for found in _DEFINITION.finditer(text) if found[1] in wanted)
     written: dict[str, bool] = {}
     for this, following in pairwise(chain(starts, [None])):

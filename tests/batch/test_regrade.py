@@ -142,6 +142,7 @@ def extensions(tmp_path, text, encoding="utf-8"):
     ("text", "encoding"),
     [
         ("zoe@example.edu,2026-10-31 20:00", "utf-8"),
+        (",Zoë\xa0Ito, 2026/10/31 20:00", "utf-8"),
         ("Extensions\r\n\r\nStudent;Due\r\nzoë ito;2026-10-31 20:00:00\r\n", "utf-8-sig"),
         ("due\tid\tname\n2026-11-01T03:00Z\t8\tAl Berg\n2026-10-30 9:00\t007\t\n", "utf-16"),
     ],
