@@ -268,9 +268,10 @@ def _notes(
         notes.append(f"{name} was graded, and not {listed(ignored)}.")
     unwritten = [function for function in names if function not in best.written]
     for candidate in candidates:
-        notes += [
-            f"In {shown(candidate.file.path)}, {function} is defined in {cell}, and only code "
-            "cells are run. If that is your answer, change the cell's type to Code."
-            for function, cell in _in_text_cells(candidate.code, unwritten).items()
-        ]
+        if places := _in_text_cells(candidate.code, unwritten):
+            notes.append(
+                f"In {shown(candidate.file.path)}, only code cells are run, but "
+                + "; ".join(f"{function} is defined in {cell}" for function, cell in places.items())
+                + ". If that is your answer, change the cell's type to Code."
+            )
     return notes

@@ -68,7 +68,7 @@ def definitions(source: bytes, names: Collection[str]) -> dict[str, bool]:
     """Return those of `names` that are defined, each with whether it is more than a stub."""
     text, wanted = _lines(source), {name.encode() for name in names}
     if b"NotImplementedError" not in text:  # finished work, which is most of what is read
-        return {name.decode(): True for name in wanted.intersection(_DEFINITION.findall(text))}
+        return {name.decode(): True for name in _DEFINITION.findall(text) if name in wanted}
     starts = (found for found in _DEFINITION.finditer(text) if found[1] in wanted)
     written: dict[str, bool] = {}
     for this, following in pairwise(chain(starts, [None])):

@@ -368,7 +368,7 @@ def test_a_function_outside_the_code_cells_is_pointed_out(read_zip, kind, word, 
     content = json.loads(notebook(*cells))
     content["cells"].insert(1, {"cell_type": kind, "source": GOOD.decode()})
     notes = read_zip(zipped({"hw.ipynb": json.dumps(content)})).notes
-    assert f"In hw.ipynb, predict is defined in cell 2, a {word} cell" in notes[-1]
+    assert f"predict is defined in cell 2, a {word} cell" in notes[-1]
     assert any("prior is" in note for note in notes) == (not cells)
 
 
