@@ -5,11 +5,14 @@ The same edits repair a student's slip and, made to a right solution, give the a
 
 import ast
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
-from .expression_edits import Change, Scope, expression_changes
+from .changes import Change, Scope
+from .expression_edits import expression_changes
 from .statement_edits import function_changes, statement_changes
 from .trees import Site, sites
+from .value_edits import further_steps
 
 # What a student is told of each kind. It must be true of every edit of that kind.
 HINTS = {
@@ -47,6 +50,10 @@ HINTS = {
     "loop-exit": "Check whether the loop should stop or go on after this line.",
     "missing-update": "A variable may need a new value in the block that starts here.",
     "assignment": "Check whether this line should replace the old value or build on it.",
+    "left-out": "This line may leave out a value that it needs.",
+    "not-set": "This line uses a variable that may have no value yet.",
+    "set-order": "This line uses a set, and a set does not keep its items in order.",
+    "after-loop": "Check what happens when this loop ends without finding what it looks for.",
     "default": "A default value here is made only once, so every call shares it.",
     "pattern": "Look at the regular expression on this line.",
     "axis": "Check which axis this line works along.",
@@ -69,23 +76,42 @@ class Edit(NamedTuple):
     def apply(self) -> Any:
         """Return the edited function. The original is left as it is."""
         new = self.change.new
-        return self.site.replaced(new if isinstance(new, list) else [new], self.change.span)
+        nodes = new if isinstance(new, list) else [new]
+        _put_on_line(nodes, self.line)
+        return self.site.replaced(nodes, self.change.span)
+
+
+def _put_on_line(nodes: list[Any], line: int) -> None:
+    """Give new code the line of the edit that made it, so that a further edit blames that line."""
+    for node in nodes:
+        vars(node).setdefault("lineno", line)
+        if isinstance(node, ast.stmt):
+            _put_on_line([*getattr(node, "body", []), *getattr(node, "orelse", [])], line)
 
 
 def edits_of(
-    function: ast.FunctionDef, known: Collection[str] = (), numpy: str = ""
+    function: ast.FunctionDef,
+    known: Collection[str] = (),
+    numpy: str = "",
+    lines: Collection[int] | None = None,
 ) -> Iterator[Edit]:
-    """Yield each edit. `known` are the global names, and `numpy` is NumPy's name among them."""
+    """Yield each edit, or only the sure ones and those of the statements on `lines`.
+
+    `known` are the global names, and `numpy` is NumPy's name among them.
+    """
     everywhere = list(sites(Site(function, function.lineno)))
     scope = Scope.of(everywhere, known, numpy)
+    is_wanted = True
     for site in everywhere:
-        if isinstance(site.node, ast.expr):
-            changes = expression_changes(site, scope)
-        elif isinstance(site.node, ast.FunctionDef):
+        if isinstance(site.node, ast.stmt):
+            is_wanted = lines is None or site.line in lines
+        is_run = is_wanted or site.line in (lines or ())
+        if isinstance(site.node, ast.FunctionDef):
             changes = function_changes(site, scope)
         elif isinstance(site.node, ast.stmt):
             changes = statement_changes(site, scope)
+        elif isinstance(site.node, ast.expr) and is_run:
+            changes = chain(expression_changes(site, scope), further_steps(site, scope))
         else:
             continue
-        for change in changes:
-            yield Edit(site, change)
+        yield from (Edit(site, change) for change in changes if is_run or change.sure)

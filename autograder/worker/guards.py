@@ -9,6 +9,7 @@ import itertools
 import math
 import operator
 from collections.abc import Iterator
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,10 @@ METER = "__meter__"  # the global name by which guarded code finds its Meter
 
 _OPERATORS = {ast.Add: "add", ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
 _SEQUENCES = frozenset({list, tuple, str, bytes, set, dict, range})
+_NESTED = frozenset({list, tuple, dict})
 _ENDLESS = (itertools.count, itertools.cycle, itertools.repeat)
 _CHEAP_CALLS = frozenset({"len", "isinstance", "type", "super", "range", "append"})
+_DEEP_CALLS = frozenset({"print", "str", "repr", "format", "hash", "array", "asarray"})
 # Their work grows with the numbers that they are given.
 _MAKERS = frozenset(
     {"zeros", "ones", "empty", "full", "arange", "linspace", "eye", "identity", "tile", "repeat"}
@@ -64,6 +67,16 @@ class Meter:
     def _counted(self, items: Iterator[object]) -> Iterator[object]:
         return (item for item in items if self.step())
 
+    def use_all(self, value: Any) -> Any:
+        """Take the steps for going through a value and all inside it, which may hold itself."""
+        stack = [value]
+        while stack:
+            item = self.use(stack.pop())
+            if type(item) in _NESTED:
+                parts = item.values() if type(item) is dict else item
+                stack += [part for part in parts if type(part) in _NESTED]
+        return value
+
     def size(self, value: Any) -> Any:
         """Take the steps for making something of this size or shape, and return it."""
         sides = value if isinstance(value, tuple | list) else [value]
@@ -84,6 +97,15 @@ class Meter:
         return self.operate("pow", *args) if len(args) == 2 else pow(*args)
 
 
+def place_of(error: Exception) -> tuple[str, int] | None:
+    """Return the last file and line of the student's code that the error came through."""
+    place = None
+    for frame, line in walk_tb(error.__traceback__):
+        if METER in frame.f_globals:
+            place = (frame.f_code.co_filename, line)
+    return place
+
+
 def guarded(node: Any, line: int = 1) -> Any:
     """Return a copy of the tree that counts its steps and is ready to compile.
 
@@ -98,10 +120,11 @@ def guarded(node: Any, line: int = 1) -> Any:
 
 def _placed(node: Any, line: int) -> Any:
     """Put a new node, and any below it that have no place yet, on the line."""
+    for value in [*vars(node).values()]:
+        for child in value if type(value) is list else [value]:
+            if isinstance(child, ast.AST) and child._fields and "lineno" not in vars(child):
+                _placed(child, line)
     vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
-    for child in ast.iter_child_nodes(node):
-        if "lineno" not in vars(child) and child._fields:
-            _placed(child, line)
     return node
 
 
@@ -119,23 +142,40 @@ def _guard(original: Any, node: Any) -> Any:
             return code(f"{METER}.operate('{_OPERATORS[type(op)]}', A, B)", node.left, node.right)
         case ast.BinOp():
             node.left, node.right = (code(f"{METER}.use(A)", n) for n in (node.left, node.right))
-        case ast.AugAssign(op=op, target=target) if type(op) in _OPERATORS:
-            if not any(map(called, ast.walk(original.target))):  # it is safe to evaluate twice
-                template = f"A = {METER}.operate('i{_OPERATORS[type(op)]}', A, B)"
-                return code(template, changed(target, ctx=ast.Load()), node.value)
+        case ast.AugAssign(op=op, target=target) if type(op) in _OPERATORS and _is_plain(
+            original.target
+        ):
+            template = f"A = {METER}.operate('i{_OPERATORS[type(op)]}', A, B)"
+            return code(template, changed(target, ctx=ast.Load()), node.value)
+        case ast.AugAssign() | ast.Starred(ctx=ast.Load()):
+            node.value = code(f"{METER}.use(A)", node.value)
+        case ast.Assign(targets=[ast.Subscript(slice=ast.Slice() | ast.Tuple())]):
+            node.value = code(f"{METER}.use(A)", node.value)
+        case ast.FormattedValue():
+            node.value = code(f"{METER}.use_all(A)", node.value)
         case ast.Call(func=ast.Name(id="pow"), keywords=[]):
             node.func = code(f"{METER}.pow")
         case ast.Call() if called(node) not in _CHEAP_CALLS:
-            cost = f"{METER}.{'size' if called(node) in _MAKERS else 'use'}(A)"
+            name = called(node)
+            cost = "size" if name in _MAKERS else "use_all" if name in _DEEP_CALLS else "use"
             node.args = [
-                changed(arg, value=code(cost, arg.value))
-                if isinstance(arg, ast.Starred)
-                else code(cost, arg)
+                arg if isinstance(arg, ast.Starred) else code(f"{METER}.{cost}(A)", arg)
                 for arg in node.args
             ]
-            for arg in node.args:
-                _placed(arg, node.lineno)
+            node.keywords = [
+                changed(
+                    keyword, value=_placed(code(f"{METER}.size(A)", keyword.value), node.lineno)
+                )
+                if keyword.arg in ("size", "shape", "minlength")
+                else keyword
+                for keyword in node.keywords
+            ]
             if isinstance(node.func, ast.Attribute):
                 owner = code(f"{METER}.use(A)", node.func.value)
                 node.func = _placed(changed(node.func, value=owner), node.lineno)
     return node
+
+
+def _is_plain(node: ast.expr) -> bool:
+    """Return whether it is safe to evaluate the expression twice."""
+    return not any(map(called, ast.walk(node)))

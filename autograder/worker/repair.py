@@ -5,30 +5,35 @@ that came closest. All its limits are counts of steps, so the result doesn't dep
 """
 
 import ast
-import difflib
 import heapq
 import pickle
+import sys
 import warnings
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
-from types import CodeType
-from typing import NamedTuple
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .edits import Edit, edits_of
-from .guards import METER, OutOfSteps
-from .trees import names_in
+from .guards import METER, OutOfSteps, place_of
+from .trees import difference, names_in
 from .workbench import Modules, Workbench
 
 _MOST_EDITS = 3
-_SEARCH_STEPS = 9_000_000
+_MOST_COST = 12.5  # of all the edits together: beyond this it is a rewrite
+_COST_OF_AN_EDIT = 1  # on top of its own, so that fewer edits are preferred
+_FAR_FETCHED = 4  # an edit that costs more is only tried alone
+_SEARCH_STEPS = 4_000_000
+_SECOND_LOOK = 400_000  # for a simpler repair, once one with several edits is found
 _SHORT_RUN = 1_500  # steps for a call, unless the student's own code needed more
 _LONG_RUN = 2_000_000  # for a large case, once every other case is right
 _STEPS_TO_CALL = 100
+_STEPS_TO_ASK = 1_000  # for each stand-in that a call may use
 _STEPS_TO_COMPILE = 5  # for each node
 _STEPS_TO_LIST = 25  # for each edit
 _WRONG_PROBES, _RIGHT_PROBES = 5, 3
@@ -71,21 +76,11 @@ def find_repair(
         try:
             with Workbench(modules, name, frozen) as bench:
                 trees = [function.tree for function in bench.functions]
-                if not trees or _is_stub(trees[0]) or _UNSAFE.intersection(names_in(*trees)):
+                if not trees or _UNSAFE.intersection(names_in(*trees)):
                     return []
                 return _Search(bench, trials, banned).run()
         except (RecursionError, MemoryError):  # the code is nested too deeply to edit
             return []
-
-
-def _is_stub(function: ast.FunctionDef) -> bool:
-    """Return whether the function is so bare that any repair would be writing it."""
-    work = [node for node in function.body if not isinstance(node, ast.Raise | ast.Pass)]
-    return len(names_in(*work)) < 2 and not any(
-        isinstance(node, ast.BinOp | ast.Compare | ast.Subscript)
-        for statement in work
-        for node in ast.walk(statement)
-    )
 
 
 class _Run(NamedTuple):
@@ -109,7 +104,16 @@ class _Version:
     depth: int = 0
     cost: float = 0
     runs: tuple[_Run, ...] = ()  # on the probes
+    missed: int | None = None  # the trial that it failed, if it passed the probes
     untried: list[tuple[float, int, Edit]] | None = None
+
+    @property
+    def behaviour(self) -> object:
+        return self.runs, self.missed
+
+    @property
+    def is_surely_better(self) -> bool:
+        return self.edit is not None and self.edit.change.sure
 
 
 class _Search:
@@ -117,6 +121,7 @@ class _Search:
         self.bench, self.trials = bench, trials
         self.banned = {name.rpartition(".")[2] for name in banned}
         self.steps = _SEARCH_STEPS
+        self.most_cost = _MOST_COST
         self.limits = [_SHORT_RUN] * len(trials)
         self.order = list(range(len(trials)))  # those that have caught a candidate come first
         self.probes: list[int] = []
@@ -131,22 +136,30 @@ class _Search:
         if not self._choose_probes(original):
             return []
         self._enqueue(original)
+        best = original
         while self.queue and self.steps > 0:
             parent = heapq.heappop(self.queue)[-1]
+            if parent.cost + 1 + _COST_OF_AN_EDIT >= self.most_cost:
+                continue
             if parent.untried is None:
                 parent.untried = self._edits(parent)
             elif child := self._edited(parent, *parent.untried.pop()[1:]):
                 if self._probe(child) and self._is_right(child):
-                    return self._report(child)
-                if child.runs and child.depth < _MOST_EDITS and child.runs not in self.behaviours:
+                    if child.depth == 1:
+                        return self._report(child)
+                    best, self.most_cost = child, child.cost
+                    self.steps = min(self.steps, _SECOND_LOOK)
+                elif child.runs and (
+                    child.is_surely_better or child.behaviour not in self.behaviours
+                ):
                     self._enqueue(child)
             if parent.untried:
                 self._enqueue(parent)
-        return []
+        return self._report(best)
 
     def _enqueue(self, version: _Version) -> None:
         """Rank a version by how close it is, and by the best edit that is left to try on it."""
-        self.behaviours.add(version.runs)
+        self.behaviours.add(version.behaviour)
         cost = version.untried[-1][0] if version.untried else 1
         heapq.heappush(self.queue, (self._rank(version) + cost, next(self.ticket), version))
 
@@ -185,43 +198,68 @@ class _Search:
         result: object
         try:
             try:
-                result = trial.run()
+                result = meter.use_all(trial.run())
                 ending, detail, place = "none" if result is None else "value", _digest(result), None
             except (RecursionError, MemoryError):
                 raise OutOfSteps from None
             except Exception as error:
-                result, ending, detail, place = error, "error", type(error), self._place(error)
+                result, ending, detail, place = error, "error", type(error), place_of(error)
             if meter.left < 0:
                 raise OutOfSteps
             return _Run(bool(trial.is_right(result)), ending, detail, place)
         except (OutOfSteps, SystemExit, Exception):
             return _Run(False, "stopped", None)
         finally:
-            self.steps -= _STEPS_TO_CALL + limit - max(meter.left, 0)
-
-    def _place(self, error: Exception) -> tuple[str, int] | None:
-        place, entry = None, error.__traceback__
-        while entry:
-            if METER in entry.tb_frame.f_globals:
-                place = (entry.tb_frame.f_code.co_filename, entry.tb_lineno)
-            entry = entry.tb_next
-        return place
+            self.steps -= _STEPS_TO_CALL + _STEPS_TO_ASK * len(self.bench.stand_ins)
+            self.steps -= limit - max(meter.left, 0)
 
     def _edits(self, version: _Version) -> list[tuple[float, int, Edit]]:
         """Return each edit with its cost and its function, the most promising last."""
         crashes = {run.place for run in version.runs if not run.right}
+        reached = self._lines_run(version)
         found = []
         for index, function in enumerate(self.bench.functions):
-            if function.editable:
-                known = function.loaded.__globals__
-                for edit in edits_of(version.trees[index], known, function.numpy):
-                    at_crash = (function.file, edit.line) in crashes
-                    cost = edit.change.cost - at_crash * (1 if version.depth else 0.4)
-                    found.append((cost + 0.3 * bool(index), index, edit))
-        self.steps -= _STEPS_TO_LIST * len(found)
+            lines = {line for file, line in reached if file == function.file}
+            if not function.editable:
+                continue
+            known = function.loaded.__globals__
+            for edit in edits_of(version.trees[index], known, function.numpy, lines):
+                self.steps -= _STEPS_TO_LIST
+                at_crash = (function.file, edit.line) in crashes
+                cost = edit.change.cost - at_crash * (1 if version.depth else 0.4)
+                found.append((cost + 0.3 * bool(index), index, edit))
         return sorted(found, key=lambda item: item[0])[::-1]
 
+    def _wrong_trials(self, version: _Version) -> list[int]:
+        if version.missed is not None:
+            return [version.missed]
+        return [
+            index for index, run in zip(self.probes, version.runs, strict=True) if not run.right
+        ]
+
+    def _lines_run(self, version: _Version) -> set[tuple[str, int]]:
+        """Return the lines that the wrong calls go through. No other edit could fix them."""
+        lines = set()
+
+        def trace(frame: FrameType, event: str, argument: object) -> Any:
+            lines.add((frame.f_code.co_filename, frame.f_lineno))
+            return trace if METER in frame.f_globals else None
+
+        self.bench.install(version.codes)
+        before = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            for index in self._wrong_trials(version):
+                self._call(index, self.limits[index])
+        finally:
+            sys.settrace(before)
+        return lines
+
     def _edited(self, parent: _Version, index: int, edit: Edit) -> _Version | None:
+        cost = parent.cost + edit.change.cost + _COST_OF_AN_EDIT
+        dearest = max(parent.edit.change.cost, edit.change.cost) if parent.edit else 0
+        if cost >= self.most_cost or dearest > _FAR_FETCHED:
+            return None
         self.steps -= _STEPS_TO_COMPILE * self.sizes[index]
         function, trees, codes = self.bench.functions[index], [*parent.trees], [*parent.codes]
         trees[index] = edit.apply()
@@ -231,27 +269,33 @@ class _Search:
             return None
         if codes[index].co_freevars != parent.codes[index].co_freevars:
             return None
-        cost = parent.cost + edit.change.cost
         return _Version(trees, codes, parent, index, edit, parent.depth + 1, cost)
 
     def _probe(self, version: _Version) -> bool:
         """Return whether it is right on every probe. Keep its runs, if it is worth building on."""
         assert version.parent
         self.bench.install(version.codes)
+        if version.depth == _MOST_EDITS:  # nothing will be built on it, so one failure is enough
+            trials = dict.fromkeys([*self._wrong_trials(version.parent), *self.probes])
+            return all(self._call(index, self.limits[index]).right for index in trials)
         runs = []
         harm = 0
         for index, before in zip(self.probes, version.parent.runs, strict=True):
             runs.append(run := self._call(index, self.limits[index]))
-            if not run.right:
-                if version.depth == _MOST_EDITS:
-                    return False
+            if not run.right and not self._may_need_longer(index, run):
                 if run.ending != "value" and (before.right or before.ending == "value"):
                     harm += 1
                 harm += run.ending == "stopped"
                 if harm >= 2:
                     return False
         version.runs = tuple(runs)
-        return all(run.right for run in runs)
+        return any(run.right for run in runs) and all(
+            run.right or self._may_need_longer(index, run)
+            for index, run in zip(self.probes, runs, strict=True)
+        )
+
+    def _may_need_longer(self, index: int, run: _Run) -> bool:
+        return run.ending == "stopped" and index + 1 >= 0.9 * len(self.trials)
 
     def _is_right(self, version: _Version) -> bool:
         self.bench.install(version.codes)
@@ -263,6 +307,7 @@ class _Search:
             elif not run.right:
                 self.order.remove(index)
                 self.order.insert(0, index)
+                version.missed = index
                 return False
         for index in long:
             if not self._call(index, min(_LONG_RUN, max(self.steps, 0) // 2)).right:
@@ -286,14 +331,14 @@ class _Search:
             return -100
         marks = {"value": 0.6, "none": 0.8, "error": 1, "stopped": 1}
         wrong = sum(marks[run.ending] for run in version.runs if not run.right)
-        return 8 * wrong / len(version.runs) + 0.5 * version.cost
+        return 8 * wrong / len(version.runs) + version.cost / 2 - 2 * version.is_surely_better
 
     def _report(self, version: _Version) -> list[Repair]:
         repairs: dict[tuple[str, int], Repair] = {}
         while version.parent and version.edit:
             index, parent = version.index, version.parent
             place = (self.bench.functions[index].file, version.edit.line)
-            patch = _patch(parent.trees[index], version.trees[index])
+            patch = difference(parent.trees[index], version.trees[index])
             if place in repairs:
                 patch += "\n" + repairs[place].patch
             repairs[place] = Repair(*place, version.edit.change.kind, patch)
@@ -306,11 +351,3 @@ def _digest(value: object) -> object:
         return zlib.crc32(pickle.dumps(value))
     except Exception:
         return type(value)
-
-
-def _patch(before: ast.FunctionDef, after: ast.FunctionDef) -> str:
-    def lines(tree: ast.FunctionDef) -> list[str]:
-        return ast.unparse(ast.fix_missing_locations(tree)).split("\n")
-
-    difference = list(difflib.unified_diff(lines(before), lines(after), n=0))[2:]
-    return "\n".join(line for line in difference if line[0] in "+-")

@@ -4,11 +4,13 @@ import ast
 from difflib import SequenceMatcher
 from typing import Any
 
-from .expression_edits import IN_PLACE, OPERATORS, Change, Changes, Scope
-from .trees import Site, called, changed, code, names_in, with_children
+from .changes import Change, Changes, Scope
+from .expression_edits import OPERATORS
+from .trees import Site, called, changed, code, names_in, sites, with_children
 
 _LOOPS = (ast.For, ast.While)
 _BLOCKS = (*_LOOPS, ast.If, ast.With)
+_IN_PLACE = {"append", "extend", "insert", "remove", "sort", "reverse", "add", "update", "shuffle"}
 _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 
 
@@ -19,9 +21,15 @@ def function_changes(site: Site, scope: Scope) -> Changes:
     for name in scope.undefined if site.parent is None else []:
         uses = [node for node in ast.walk(function) if getattr(node, "id", None) == name]
         line = min(getattr(node, "lineno", site.line) for node in uses)
-        for other in scope.variables:
+        for other in [*scope.variables, *scope.undefined[name]]:
             cost = 1.5 - SequenceMatcher(None, name, other).ratio() / 2
-            yield Change("undefined", cost, _renamed(function, name, other), line=line)
+            yield Change("undefined", cost, _renamed(function, name, other), sure=True, line=line)
+        for value in ("[]", "0"):
+            started = changed(function, body=[code(f"A = {value}", name), *body])
+            yield Change("not-set", 2, started, line=line)
+    for number, line in _small_numbers(site).items():  # such as a guard against log(0)
+        zeroed = _replaced(function, ast.Constant, "value", number, 0)
+        yield Change("constant", 2.5, zeroed, line=line)
     parameters = [arg.arg for arg in function.args.args if arg.arg != "self"]
     for name in [name for name in parameters if name in scope.collections] or parameters:
         for value in ("0", "[]", "A", "None", "False", "True", "1", "-1", "''"):
@@ -41,14 +49,32 @@ def function_changes(site: Site, scope: Scope) -> Changes:
 
 
 def _renamed(node: Any, old: str, new: str) -> Any:
-    if isinstance(node, ast.Name):
-        return changed(node, id=new) if node.id == old else node
-    return with_children(node, lambda child: _renamed(child, old, new))
+    return _replaced(node, ast.Name, "id", old, new)
+
+
+def _replaced(node: Any, kind: type[ast.expr], field: str, old: object, new: object) -> Any:
+    """Return the tree with `new` for `old`, in this field of every node of this kind."""
+    if isinstance(node, kind):
+        return changed(node, **{field: new}) if getattr(node, field) == old else node
+    return with_children(node, lambda child: _replaced(child, kind, field, old, new))
+
+
+def _small_numbers(site: Site) -> dict[float, int]:
+    """Return each small positive constant, with the first line that has it."""
+    found: dict[float, int] = {}
+    for node, line, *_ in sites(site):
+        if (
+            isinstance(node, ast.Constant)
+            and isinstance(node.value, float)
+            and 0 < node.value < 0.1
+        ):
+            found.setdefault(node.value, line)
+    return found
 
 
 def _answers(scope: Scope) -> list[tuple[float, ast.expr]]:
     """Return what a function might return, each with its cost."""
-    names = [name for name in scope.variables if name != "self"]
+    names = scope.variables
     return [
         *((2.5, code("A", name)) for name in names),
         *((2.5, code("len(A)", name)) for name in scope.collections),
@@ -72,6 +98,15 @@ def statement_changes(site: Site, scope: Scope) -> Changes:
     yield Change("extra-line", 4 + isinstance(site.node, _BLOCKS), ast.Pass())
     yield from _rewrites(site, scope)
     yield from _moves(site, through)
+    if following:  # the same wrong variable, on two lines in a row
+        pair = (site.node, following[0])
+        both = [] if any(isinstance(node, _BLOCKS) for node in pair) else names_in(pair[1])
+        for name in dict.fromkeys(names_in(site.node) if both else []):
+            for other in (
+                scope.others(site, name) if name in both and name in scope.variables else []
+            ):
+                new = [_renamed(node, name, other) for node in pair]
+                yield Change("variable", 3.2, new, span=through[pair[1]])
     if isinstance(site.node, (*_LOOPS, ast.If)):
         yield from _control(site, scope)
 
@@ -80,9 +115,10 @@ def _rewrites(site: Site, scope: Scope) -> Changes:
     node = site.node
     value: Any = getattr(node, "value", None)
     owner = getattr(getattr(value, "func", None), "value", None)
-    if owner and called(value) in IN_PLACE and not isinstance(node, ast.Expr):
-        kept = [] if isinstance(node, ast.AugAssign) else [changed(node, value=owner)]
-        yield Change("returns-none", 1, [ast.Expr(value), *kept])
+    if owner and called(value) in _IN_PLACE and not isinstance(node, ast.Expr):
+        is_same = names_in(*getattr(node, "targets", [])) == names_in(owner)
+        kept = [] if is_same or isinstance(node, ast.AugAssign) else [changed(node, value=owner)]
+        yield Change("returns-none", 1, [ast.Expr(value), *kept], sure=not kept)
     match node:
         case ast.Expr(value=ast.Call(func=ast.Name(id="print"), args=[*_, last] as args)):
             yield Change("print", 1, ast.Return(last))
@@ -90,12 +126,14 @@ def _rewrites(site: Site, scope: Scope) -> Changes:
                 yield Change("print", 2, ast.Return(ast.Tuple(args, ast.Load())))
         case ast.Expr(value=ast.Compare(left=ast.Name() | ast.Subscript() as left, ops=[ast.Eq()])):
             yield Change("discarded", 1, code("A = B", left, value.comparators[0]))
-        case ast.Expr() if called(value) not in IN_PLACE or getattr(owner, "id", 0) == scope.numpy:
+        case ast.Expr() if called(value) not in _IN_PLACE or getattr(owner, "id", 0) == scope.numpy:
             yield Change("discarded", 1.5, ast.Return(value))
             for name in dict.fromkeys(names_in(value)):
                 if name in scope.variables:
                     yield Change("discarded", 1.5, code("A = B", name, value))
         case ast.Return():
+            if isinstance(value, ast.Name | ast.Constant) and _in_loop(site):
+                yield Change("loop-exit", 3, ast.Continue())
             for cost, answer in _answers(scope):
                 is_fixed = value is None or isinstance(value, ast.Constant)
                 yield Change("return-value", cost + (0 if is_fixed else 1.5), ast.Return(answer))
@@ -112,7 +150,8 @@ def _rewrites(site: Site, scope: Scope) -> Changes:
                 new = ast.BinOp(changed(target, ctx=ast.Load()), op, value)
                 yield Change("assignment", 3, code("A = B", target, new))
         case ast.Assign(targets=[ast.Name() | ast.Subscript() | ast.Attribute() as target]):
-            for template in ("A += B", "A *= B") if _in_loop(site) else ():
+            may_have_value = _in_loop(site) or not isinstance(target, ast.Name)
+            for template in ("A += B", "A *= B") if may_have_value else ():
                 yield Change("assignment", 2.5, code(template, target, value))
             if isinstance(value, ast.Name | ast.Subscript):
                 yield Change("order", 3.5, code("A = B", value, changed(target, ctx=ast.Load())))
@@ -128,6 +167,10 @@ def _in_loop(site: Site | None) -> bool:
             return True
         site = site.parent
     return False
+
+
+def _may_break(node: ast.stmt) -> bool:
+    return isinstance(node, _LOOPS) and any(isinstance(n, ast.Break) for n in ast.walk(node))
 
 
 def _moves(site: Site, following: dict[ast.stmt, int]) -> Changes:
@@ -156,7 +199,7 @@ def _moves(site: Site, following: dict[ast.stmt, int]) -> Changes:
         cost, count = 3 if isinstance(last, ast.Return) else 2, following[last]
         longer = changed(node, **{field: [*inner, *after[:end]]})
         yield Change("under-indented", cost, longer, span=count, line=line(after[0]))
-        if isinstance(node, ast.If) and not node.orelse:
+        if (isinstance(node, ast.If) or _may_break(node)) and field == "body":
             two_way = changed(node, orelse=after[:end])
             yield Change("branch", cost + 0.3, two_way, span=count, line=line(after[0]))
     if not isinstance(node, _LOOPS):
@@ -177,6 +220,9 @@ def _moves(site: Site, following: dict[ast.stmt, int]) -> Changes:
 def _control(site: Site, scope: Scope) -> Changes:
     node = site.node
     goes_on = not isinstance(node.body[-1], _JUMPS)
+    if _may_break(node) and not node.orelse:
+        for cost, answer in _answers(scope):
+            yield Change("after-loop", cost + 0.3, changed(node, orelse=[ast.Return(answer)]))
     if isinstance(node, ast.For):
         return
     if not node.orelse:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
+from difflib import unified_diff
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -117,3 +118,16 @@ def names_in(*nodes: ast.AST) -> list[str]:
         for node in ast.walk(top)
         if isinstance(node, ast.Name | ast.Attribute)
     ]
+
+
+def swapped(items: list[ast.expr], first: int, second: int) -> list[ast.expr]:
+    """Return the list with two of its items changed over."""
+    items = items.copy()
+    items[first], items[second] = items[second], items[first]
+    return items
+
+
+def difference(before: ast.AST, after: ast.AST) -> str:
+    """Return the lines of code that go, marked with "-", and those that come, marked with "+"."""
+    old, new = (ast.unparse(ast.fix_missing_locations(t)).split("\n") for t in (before, after))
+    return "\n".join(line for line in [*unified_diff(old, new, n=0)][2:] if line[0] in "+-")

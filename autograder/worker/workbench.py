@@ -32,7 +32,7 @@ class Function(NamedTuple):
 
     @property
     def file(self) -> str:
-        return self.loaded.__code__.co_filename
+        return str(self.loaded.__code__.co_filename)
 
     @property
     def numpy(self) -> str:
@@ -65,6 +65,7 @@ class Workbench:
     def __init__(self, modules: Modules, name: str, frozen: Collection[str]) -> None:
         self.meter = Meter()
         self.functions: list[Function] = []
+        self.stand_ins: set[str] = set()  # frozen names whose work is done elsewhere
         self._modules = modules
         self._caches: list[Any] = []
         self._state: list[tuple[object, str, object]] = []  # variables, and how each starts
@@ -89,7 +90,7 @@ class Workbench:
         inside: list[object] = []
         if isinstance(value, FunctionType):
             if tree := self._tree_of(value.__code__):
-                self.functions.append(Function(value, tree, editable))
+                self.functions.append(Function(value, tree, editable and not _is_stub(tree)))
                 self._follow(value, names_in(*tree.body), editable)
             if value.__code__.co_filename in self._modules:  # it may be a decorator's wrapper
                 with suppress(ValueError):
@@ -121,7 +122,10 @@ class Workbench:
                 if isinstance(value, (*_CONTAINERS, int, float, str)):
                     self._state.append((module, name, _first_value(name, text, value)))
                 else:
-                    self._collect(value, editable and all(value is not f for f in self._frozen))
+                    is_frozen = callable(value) and any(value is other for other in self._frozen)
+                    self._collect(value, editable and not is_frozen)
+                    if is_frozen and not any(value is f.loaded for f in self.functions):
+                        self.stand_ins.add(name)
 
     def _tree_of(self, code: CodeType) -> ast.FunctionDef | None:
         if code.co_filename not in self._modules or {*code.co_freevars} - {"__class__"}:
@@ -192,3 +196,13 @@ def _first_value(name: str, text: str, now: object) -> object:
         with suppress(SyntaxError, ValueError):
             return ast.literal_eval(setters[0].strip().removeprefix("=").strip())
     return now
+
+
+def _is_stub(function: ast.FunctionDef) -> bool:
+    """Return whether the function is so bare that any repair would be writing it."""
+    work = [node for node in function.body if not isinstance(node, ast.Raise | ast.Pass)]
+    return len(names_in(*work)) < 2 and not any(
+        isinstance(node, ast.BinOp | ast.Compare | ast.Subscript)
+        for statement in work
+        for node in ast.walk(statement)
+    )
