@@ -50,7 +50,7 @@ class Row(NamedTuple):
         if summary.penalty > 0:
             reasons.append(f"Late (-{summary.penalty:g})")
         losses = [f"{loss.function} (-{loss.lost:g}): {loss.reason}" for loss in summary.losses]
-        if summary.failing and not losses:  # there was nothing to grade
+        if not losses and (summary.failing or not summary.points):  # no code was run
             losses = [" ".join(summary.flags)]
         return "; ".join([*reasons, *losses])
 

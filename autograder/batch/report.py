@@ -76,6 +76,7 @@ def _statistics(rows: Sequence[Row], functions: Sequence[str], max_score: float)
     scores = [row.summary.score for row in rows if row.summary.score is not None]
     bands = Counter(min(int(_BANDS * score / (max_score or 1)), _BANDS - 1) for score in scores)
     failures = Counter(function for row in rows for function in row.summary.failing)
+    checked = sum(bool(row.summary.points) for row in rows)  # a kept score has no points
     width = max_score / _BANDS
     return {
         "graded": len(scores),
@@ -84,7 +85,8 @@ def _statistics(rows: Sequence[Row], functions: Sequence[str], max_score: float)
         "median": statistics.median(scores) if scores else 0,
         "full_marks": scores.count(max_score),
         "bands": [(f"{n * width:g}", f"{(n + 1) * width:g}", bands[n]) for n in range(_BANDS)],
-        "passes": [(function, len(scores) - failures[function]) for function in functions],
+        "checked": checked,
+        "passes": [(function, checked - failures[function]) for function in functions],
     }
 
 

@@ -140,6 +140,13 @@ def test_a_score_that_may_lack_a_penalty_is_not_final(report, tmp_path):
     assert "regrade" not in report(rows[:1])
 
 
+def test_a_kept_score_gives_its_reason_and_passes_no_function(report, tmp_path):
+    kept = row(1)._replace(summary=Summary(score=12, flags=["The earlier score stands."]))
+    report([row(0, f=None), kept])
+    assert reasons(tmp_path)[1] == "The earlier score stands."
+    assert (tmp_path / "report.html").read_text().count("<span>0%</span>") == 1
+
+
 def test_a_summary_from_the_first_release_still_makes_a_report(report):
     old = Summary(20, {"f": 0, "g": 10, "h": 10}, ["f"], [["f", "old", "A hint."]], [], [], "")
     assert "1 made the mistake old in f" in report([row(0)._replace(summary=old)])
