@@ -9,6 +9,7 @@ import os
 import re
 import stat
 import struct
+import weakref
 import zipfile
 import zlib
 from collections import defaultdict
@@ -143,7 +144,10 @@ class _OnDisk(Node):
 def open_zip(node: Node, max_index_bytes: int | None = MAX_INDEX_BYTES) -> Node:
     """Return the zip `node` as a folder."""
     if isinstance(node, _OnDisk):
-        file = _LimitedReader(node.open().detach())
+        with node.open() as opened:
+            descriptor = os.dup(opened.fileno())
+        file = _LimitedReader(io.FileIO(descriptor, closefd=False))
+        weakref.finalize(file, os.close, descriptor)  # once none of its members is in use
     elif node.size > MAX_ZIPPED_BYTES:
         raise Unreadable(f"past the limit of {MAX_ZIPPED_BYTES // 2**20} MB of zips")
     else:  # a zip in a zip can't be read out of order
@@ -175,9 +179,6 @@ class _LimitedReader(io.BufferedReader):
         if self.max_read and size and size > self.max_read:
             raise Unreadable("a zip of too many files")
         return super().read(size)
-
-    def __del__(self) -> None:
-        self.close()
 
 
 class _ZipFolder(Node):
