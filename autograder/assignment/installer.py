@@ -65,8 +65,9 @@ def install(pins: Sequence[str], target: Path, index: str) -> None:
         (work / "lock").write_text("\n".join(pins), "utf-8")
         draft = work / "packages"
         command = ["install", "--no-deps", "--requirement=lock", f"--target={draft}"]
-        if _uv(work, *command, show=sys.stderr.isatty()).returncode:
-            raise _why_not_installed(work, command)
+        done = _uv(work, *command, show=sys.stderr.isatty())
+        if done.returncode:
+            raise _missing_wheel(work, command) or _no_download(done)
         _keep_out_of_proc(draft / "threadpoolctl.py")
         _say("Compiling them ...")
         compile_all = ["-I", "-m", "compileall", "-qq", "-j0", "-x", r"/packages/.*/tests/", draft]
@@ -129,6 +130,7 @@ def _turn(target: Path) -> Iterator[Path]:
 def _uv(work: Path, *arguments: str, show: bool = False) -> subprocess.CompletedProcess[str]:
     """Run `uv pip` in the folder `work`."""
     options = ["--only-binary=:all:", "--no-python-downloads", f"--python={sys.executable}"]
+    options.append("--tls-ca-store=system")  # as pip does, so that a campus's proxy works
     command = [_uv_program(work.parents[1]), "pip", *arguments, *options]
     return subprocess.run(command, cwd=work, capture_output=not show, text=True, check=False)
 
@@ -151,22 +153,24 @@ def _uv_program(cache: Path) -> str:
     return str(folder / "bin/uv")
 
 
-def _why_not_installed(work: Path, command: Sequence[str]) -> UserError:
-    this = "{}.{}".format(*sys.version_info)
+def _missing_wheel(work: Path, command: Sequence[str]) -> UserError | None:
+    """Return the error to raise if `command` failed for want of a wheel."""
     done = _uv(work, *command, "--dry-run")
-    if done.returncode == _NO_SOLUTION:
-        suitable = [
-            version
-            for version in _PYTHONS
-            if not _uv(work, *command, "--dry-run", f"--python-version={version}").returncode
-        ]
-        if suitable and this not in suitable:
-            return WrongPython(
-                f"The assignment's packages have no wheels for Python {this}, and other versions "
-                f"of them could change grades. Use Python {' or '.join(suitable)}. In the grader's "
-                f"folder, run: PYTHON=python{suitable[-1]} ./setup.sh\n{done.stderr.strip()}"
-            )
-    return _failure(done, f"Python {this} on this machine")
+    if done.returncode != _NO_SOLUTION:
+        return None
+    this = "{}.{}".format(*sys.version_info)
+    suitable = [
+        version
+        for version in _PYTHONS
+        if not _uv(work, *command, "--dry-run", f"--python-version={version}").returncode
+    ]
+    if this in suitable or not suitable:
+        return _failure(done, f"Python {this} on this machine")
+    return WrongPython(
+        f"The assignment's packages have no wheels for Python {this}, and other versions of them "
+        f"could change grades. Use Python {' or '.join(suitable)}. In the grader's folder, run: "
+        f"PYTHON=python{suitable[-1]} ./setup.sh\n{done.stderr.strip()}"
+    )
 
 
 def _failure(done: subprocess.CompletedProcess[str], where: str) -> UserError:
@@ -181,7 +185,8 @@ def _failure(done: subprocess.CompletedProcess[str], where: str) -> UserError:
 def _no_download(done: subprocess.CompletedProcess[str]) -> UserError:
     return UserError(
         "The assignment's packages could not be downloaded. Check the network, which is needed "
-        f"only the first time, and try again.\n{done.stderr.strip()[-1000:]}"
+        "only the first time, and the free disk space. Then try again.\n"
+        + (done.stderr or "").strip()[-1000:]
     )
 
 

@@ -6,6 +6,7 @@ Nothing here proves that they are enough: the probe does.
 import os
 import resource
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -61,6 +62,10 @@ class LinuxConfinement:
         imports.settle_in(
             self.environment.modules, self.environment.preload, self.environment.folder
         )
+        if linalg := sys.modules.get("scipy.linalg"):
+            # NumPy and SciPy each reserve 32 MB for their first large product.
+            square = sys.modules["numpy"].eye(200)
+            linalg.inv(square @ square)
         self.mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 
     def become_worker(self, descriptor: int, signal_pipe: int) -> NoReturn:

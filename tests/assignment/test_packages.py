@@ -11,6 +11,7 @@ from autograder.assignment.packages import LOCK, NUMPY, environment_for, lock_te
 from autograder.errors import UserError
 from tests.support import LOOPS, ROOT, replace_in, run
 
+installs = pytest.mark.skipif(sys.version_info >= (3, 14), reason="Gradescope's NumPy has no wheel")
 USES_SIX = f"""{LOOPS}
 import six
 
@@ -28,7 +29,7 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def own_cache(cache, monkeypatch, tmp_path):
+def own_cache(cache, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     monkeypatch.setenv("HOME", str(cache))  # for macOS
 
@@ -59,6 +60,7 @@ def listing(own_assignment):
     return listing
 
 
+@installs
 def test_two_first_runs_share_one_install_and_later_ones_need_no_network(listing, grade, unplug):
     folder = listing("six==1.16.0")
     with ThreadPoolExecutor() as pool:
@@ -89,6 +91,7 @@ def test_versions_stay_when_the_list_grows_and_move_only_when_asked(tmp_path):
     assert lock_text([], tmp_path).splitlines()[1:] == [NUMPY]
 
 
+@installs
 def test_a_lock_that_was_saved_on_windows_is_obeyed(tmp_path, unplug):
     text = lock_text(["six==1.16.0"], tmp_path)
     expected = environment_for(["six==1.16.0"], tmp_path)

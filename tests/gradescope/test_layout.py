@@ -6,7 +6,9 @@ import subprocess
 import sys
 import zipfile
 
-from tests.support import LOOPS, ROOT, SAMPLE, Graded, read_results
+import pytest
+
+from tests.support import LOOPS, ROOT, SAMPLE, Graded, read_results, replace_in, run
 
 
 def call(*command, **options):
@@ -42,6 +44,7 @@ def test_from_a_wheel_to_full_marks_on_gradescope(tmp_path):
     shutil.copy(box / "source/run_autograder", box)
     for _ in range(2):
         assert "Self-test passed" in call("bash", box / "source/setup.sh", cwd="/", env=env)
+    assert not list(box.glob("source/.venv/autograder-cache/*"))
     (box / "submission").mkdir()
     (box / "submission/nb.py").write_text(LOOPS)
     (box / "submission_metadata.json").write_text("{}")
@@ -54,6 +57,26 @@ def test_from_a_wheel_to_full_marks_on_gradescope(tmp_path):
 
     (box / "source/reference/graders/test_broken.py").write_text("def test_it(): assert False")
     assert subprocess.run(["bash", box / "source/setup.sh"], env=env, check=False).returncode == 1
+
+
+@pytest.mark.slow
+def test_a_zip_with_packages_needs_no_network_after_its_set_up(own_assignment, tmp_path):
+    course, box = own_assignment(), tmp_path / "container"
+    replace_in(course / "reference/assignment.toml", "title =", 'packages = ["six"]\ntitle =')
+    run("build", cwd=course)
+    zipfile.ZipFile(course / "dist/autograder.zip").extractall(box / "source")
+    shutil.copy(box / "source/run_autograder", box)
+    env = {name: value for name, value in os.environ.items() if name != "VENV"}
+    call("bash", box / "source/setup.sh", env=env | {"PYTHON": sys.executable})
+
+    # Both pip and uv are gone by now, so nothing more could be fetched.
+    assert not [*box.glob("source/.venv/**/uv"), *box.glob("source/.venv/bin/pip")]
+    (box / "submission").mkdir()
+    (box / "submission/nb.py").write_text(f"{LOOPS}\nimport six")
+    call("bash", "run_autograder", cwd=box, env={"PATH": "/usr/bin:/bin", "HOME": "/nowhere"})
+    there = Graded(box / "results")
+    assert there.score == 100
+    assert "six" not in there.text
 
 
 def test_results_are_left_even_if_python_cannot_start(tmp_path):

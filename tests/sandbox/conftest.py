@@ -30,6 +30,8 @@ class Setting:
 
     def with_packages(self, packages):
         """Return options that grade on a copy of the assignment, with these packages installed."""
+        if sys.version_info >= (3, 14):
+            pytest.skip("Gradescope's NumPy has no wheel for this Python")
         copy = self.checkout / "-".join(packages)
         if not copy.exists():
             copy_assignment(self.checkout, copy)
