@@ -32,7 +32,7 @@ class Jail:
     """The shared, read-only root, with a uid and a scratch folder for this server alone."""
 
     def __init__(self, environment: Environment) -> None:
-        self.root = _built(environment)
+        self.root = _find_or_build(environment)
         for uid in random.sample(_SPARE_UIDS, len(_SPARE_UIDS)):
             with suppress(FileExistsError):
                 (self.root / _SCRATCH / str(uid)).mkdir(0o700)  # which also claims the uid
@@ -43,13 +43,13 @@ class Jail:
         self.scratch = self.root / _SCRATCH / str(uid)
         try:
             os.chown(self.scratch, uid, uid)
-            self._rehearse()
+            self._try_entering()
         except OSError:
             self.scratch.rmdir()
             raise
 
-    def _rehearse(self) -> None:
-        """Root in a restricted container may lack the right to do this."""
+    def _try_entering(self) -> None:
+        """Enter the jail in a child, since root in a restricted container may not be allowed to."""
         if (pid := os.fork()) == 0:
             try:
                 self.enter()
@@ -67,7 +67,8 @@ class Jail:
         os.chdir(f"/{_SCRATCH}/{self.uid}")
 
 
-def _built(environment: Environment) -> Path:
+def _find_or_build(environment: Environment) -> Path:
+    """Return the jail for this Python and environment."""
     sources = [Path(sys.executable).resolve(), environment.numpy() / "__init__.py"]
     sources += [runtime.LOADER_CACHE] * runtime.LOADER_CACHE.exists()
     versions = [(str(path), int(path.stat().st_mtime)) for path in sources]
@@ -77,7 +78,7 @@ def _built(environment: Environment) -> Path:
     )
     if not root.exists():
         _JAILS.mkdir(0o700, parents=True, exist_ok=True)
-        _remove_disused()
+        _remove_unused()
         with tempfile.TemporaryDirectory(dir=_JAILS) as draft:
             _fill(Path(draft, "root"), environment)
             with suppress(OSError):  # another grader may have got there first
@@ -85,13 +86,13 @@ def _built(environment: Environment) -> Path:
     return root
 
 
-def _remove_disused() -> None:
+def _remove_unused() -> None:
     for scratches in _JAILS.glob(f"*/{_SCRATCH}"):
         with suppress(OSError):
             if scratches.stat().st_mtime < time.time() - 24 * 3600:
                 scratches.rmdir()  # fails while the jail is in use
-                scratches.parent.rename(disused := tempfile.mkdtemp(dir=_JAILS))
-                shutil.rmtree(disused)
+                scratches.parent.rename(unused := tempfile.mkdtemp(dir=_JAILS))
+                shutil.rmtree(unused)
 
 
 def _fill(root: Path, environment: Environment) -> None:
@@ -108,7 +109,7 @@ def _fill(root: Path, environment: Environment) -> None:
     files += [*binaries, *(Path(os.path.normpath(path)) for path in libraries)]
     for file in {*files, runtime.LOADER_CACHE}:
         if file.is_file():
-            _mirror(file.resolve(), root / file.relative_to("/"))
+            _link_or_copy(file.resolve(), root / file.relative_to("/"))
     (root / _SCRATCH).mkdir(0o711, exist_ok=True)
     (root / "dev").mkdir(exist_ok=True)
     for name, numbers in _DEVICES.items():
@@ -117,7 +118,7 @@ def _fill(root: Path, environment: Environment) -> None:
             (root / "dev" / name).chmod(0o666)
 
 
-def _mirror(source: Path, target: Path) -> None:
+def _link_or_copy(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     # A link shares its permissions with the original, and those aren't ours to change.
     mode = 0o755 if source.stat().st_mode & stat.S_IXUSR else 0o644

@@ -18,7 +18,7 @@ _ARRANGE = AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.REMOVE_FILE | Access
 def ruleset(
     environment: Environment, scratch: Path, venv: Path, jail: Path | None
 ) -> py_landlock.RulesetFd | None:
-    """Build the list once, for every worker to adopt. None if this kernel has no Landlock."""
+    """Return the list for every worker to adopt, or None if this kernel has no Landlock."""
     try:
         known = get_supported_fs(py_landlock.get_abi_version())
     except py_landlock.LandlockError:

@@ -86,7 +86,7 @@ class ForkServer:
         self.pid = self._process.pid
 
     def take(self) -> Worker:
-        """A worker that has run nothing yet. The one before it ends."""
+        """Return a worker that has run nothing yet, and end the one before it."""
         self.retire()
         self._current, self._next = self._upcoming(), None
         return self._current
@@ -100,7 +100,7 @@ class ForkServer:
             self._current = None
 
     def exit_status(self) -> int:
-        """Of the worker last retired. Negative for a signal."""
+        """Return the status of the worker last retired, which is negative for a signal."""
         self._upcoming()
         return self._last_status
 
@@ -115,7 +115,7 @@ class ForkServer:
         return self._next
 
     def close(self) -> None:
-        """Returns once every worker is gone."""
+        """Stop the server, and wait until every worker is gone."""
         for worker in (self._current, self._next):
             if worker:
                 worker.connection.close()

@@ -63,12 +63,12 @@ def prctl(option: int, first: int, second: int = 0) -> None:
 
 
 def forbid_new_privileges() -> None:
-    """Both seccomp and Landlock insist on it."""
+    """Give up gaining privileges through exec, as both seccomp and Landlock require."""
     prctl(_PR_SET_NO_NEW_PRIVS, 1)
 
 
 def compile_filter(*, programs: bool) -> Callable[[], None] | None:
-    """Compile once; each worker calls the result. None if libseccomp isn't installed."""
+    """Return a function that each worker calls to confine itself, or None without libseccomp."""
     try:
         from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, Attr, SyscallFilter
     except RuntimeError:
