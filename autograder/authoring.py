@@ -1,4 +1,4 @@
-"""The vocabulary in which an assignment declares its cases and its mistakes."""
+"""The names with which an assignment declares its cases and its mistakes."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -7,7 +7,7 @@ PUBLIC = "public"  # the group of cases that students see
 SEARCH = "search"  # the group searched for a counterexample; any other group is hidden
 
 Slips = Mapping[str, Any]
-"""The mistakes that a formula is to make: each id, with the spelling chosen."""
+"""The mistakes that a formula is to make: each id, with the variant chosen."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,35 +15,70 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Case:
     """The arguments of one call. The reference supplies the answer.
 
-    `answer` pins a worked example: the reference has to agree with it. `truth` takes the place of
-    the reference's answer, for data that is scored but not graded, as on a leaderboard.
+        Case([3, 1, 2], reverse=True, answer=[3, 2, 1])
+        Case([], raises=ValueError)
+        Case(matrix, compare=lambda got, expected: np.allclose(abs(got), abs(expected)))
+
+    `answer` pins a worked example: the reference has to agree with it. `raises` expects that
+    exception or a subclass. `compare(got, expected)` decides in place of the usual comparison, and
+    also gets the arguments if it takes them. `truth` takes the place of the reference's answer.
+    Any other keyword is passed on to the function.
     """
 
-    def __init__(self, *args: Any, title: str = "", answer: Any = None, truth: Any = None) -> None:
+    def __init__(
+        self,
+        /,
+        *args: Any,
+        title: str = "",
+        answer: Any = None,
+        truth: Any = None,
+        raises: type[BaseException] | str | None = None,
+        compare: Callable[..., Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
         self.args = args
+        self.kwargs = kwargs
         self.title = title
         self.answer = answer
         self.truth = truth
+        self.raises = raises.__name__ if isinstance(raises, type) else raises or ""
+        self.compare = compare
         self.spelling = ""
-        self.methods: list[tuple[str, tuple[Any, ...]]] = []
+        self.function: Callable[..., Any] | None = None
+        self.methods: list[tuple[str, tuple[Any, ...], dict[str, Any]]] = []
+
+    @classmethod
+    def script(cls, function: Callable[..., Any], /, *args: Any, **options: Any) -> "Case":
+        """Make a case that runs `function(module, *args)` beside the student's code.
+
+            def leaves_the_list_alone(hw, values):
+                return hw.median(values), values
+
+            Case.script(leaves_the_list_alone, [3, 1, 2])
+
+        What it returns is compared with what it returns for the reference.
+        """
+        case = cls(*args, **options)
+        case.function = function
+        return case
 
     @classmethod
     def spelt(cls, arguments: str) -> "Case":
-        """A large case, from the short Python that builds it. Students are shown that text."""
+        """Make a large case from the short Python that builds it. Students are shown that text."""
         import numpy as np
 
         case = cls(*eval(f"[{arguments}]", {"np": np}))
         case.spelling = arguments
         return case
 
-    def then(self, method: str, *args: Any) -> "Case":
-        """For a class: call a method of the new object. The last call's value is graded."""
-        self.methods.append((method, args))
+    def then(self, method: str, /, *args: Any, **kwargs: Any) -> "Case":
+        """Call a method of the new object. The last call's value is graded."""
+        self.methods.append((method, args, kwargs))
         return self
 
 
 class Between(NamedTuple):
-    """A spelling that stands for every amount from `low` to `high`."""
+    """A variant of a mistake that stands for every amount from `low` to `high`."""
 
     low: float
     high: float
@@ -54,7 +89,7 @@ class Mistake(NamedTuple):
 
     id: str
     hint: str
-    spellings: Sequence[Any] = (True,)
+    spellings: Sequence[Any] = (True,)  # its variants
     common: bool = False
 
 
@@ -75,9 +110,25 @@ def mistakes(function: str, *catalogue: Mistake) -> Callable[[Function], Functio
     return _mark("catalogues", [(function, catalogue)])
 
 
+def explains(label: str, *functions: str) -> Callable[[Function], Function]:
+    """Mark a function of a case's arguments whose value is shown with each counterexample.
+
+        @explains("The expected scores", "best_class")
+        def scores(X, weights):
+            return X @ weights
+
+    It goes with the cases, and is run on the public and search cases only.
+    """
+    return _mark("explanations", [(function, label) for function in functions])
+
+
 def top_level_names(functions: Iterable[str]) -> list[str]:
-    """What a student's file has to define: `Model`, for a part named `Model.predict`."""
-    return list(dict.fromkeys(function.partition(".")[0] for function in functions))
+    """Return what students have to define: `Model`, for a part named `Model.predict`."""
+    return list(dict.fromkeys(map(top_level_name, functions)))
+
+
+def top_level_name(function: str) -> str:
+    return function if function.endswith(".py") else function.partition(".")[0]
 
 
 def _mark(attribute: str, entries: Iterable[object]) -> Callable[[Function], Function]:
@@ -95,4 +146,4 @@ class Check(Protocol):
         """Fail unless the student's function gives the stored answer to every case of the group."""
 
     def cases(self, group: str) -> Sequence[Any]:
-        """The stored cases, each with `args` and `answer`, to use in some other way."""
+        """Return the stored cases, each with `args` and `answer`, to use in some other way."""

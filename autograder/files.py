@@ -26,13 +26,23 @@ def write_atomically(
 
 
 def files_in(folder: Path, leave_out: Collection[str] = ()) -> list[Path]:
-    """In a fixed order, without the hidden store, caches or editors' leavings."""
+    """List the files in a fixed order, without caches, environments or editors' leftovers.
+
+    `leave_out` names entries of the folder itself, not ones further down.
+    """
     found = []
     for path in sorted(folder.iterdir()):
         junk = path.name.startswith(".") or path.name.endswith(("~", ".bak"))
-        if not junk and path.name not in {"__pycache__", "hidden", "venv", *leave_out}:
+        junk = junk or (path / "pyvenv.cfg").exists()
+        if not junk and path.name not in {"__pycache__", *leave_out}:
             found += files_in(path) if path.is_dir() else [path]
     return found
+
+
+def read_tree(folder: Path, leave_out: Collection[str] = ()) -> dict[str, bytes]:
+    """Return the files in a folder by their paths in it, or none if there is no such folder."""
+    paths = files_in(folder, leave_out) if folder.is_dir() else []
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def digest(folder: Path, leave_out: Collection[str] = ()) -> str:
@@ -44,7 +54,7 @@ def digest(folder: Path, leave_out: Collection[str] = ()) -> str:
 
 
 def check_writable(folder: Path) -> None:
-    """So that a bad place for the output is refused before the work, not after."""
+    """Refuse a bad place for the output before the work, not after it."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise UserError(

@@ -19,7 +19,7 @@ import psutil
 from autograder.assignment.folder import Assignment
 from autograder.grading.startup import open_grader
 
-from .classes import VECTORISED, with_mistakes, write_class
+from .classes import with_mistakes, write_class
 from .peers import Peers
 
 COMMAND = [sys.executable, "-I", "-m", "autograder"]
@@ -33,7 +33,7 @@ class Bench:
         subprocess.run([*COMMAND, "init", folder / "assignment"], check=True, capture_output=True)
         assignment = Assignment(folder / "assignment")
         with open_grader(assignment, confined=True) as grader:
-            checks = grader.grade_source(VECTORISED.encode()).checks
+            checks = grader.checks
             self.peers = Peers(folder / "peers", assignment, grader.store, checks)
 
     def fresh(self) -> Path:

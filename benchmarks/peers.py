@@ -12,7 +12,7 @@ from pathlib import Path
 from autograder.assignment.folder import Assignment
 from autograder.assignment.store import Store
 from autograder.batch.pool import cores
-from autograder.grading.result import CheckResult
+from autograder.result import CheckResult
 
 _COMMON = """
 import pickle
@@ -56,7 +56,7 @@ class Peers:
         for check, function, group in groups:
             name = f"test_{function}_{group}"
             arguments = ", ".join(
-                map(repr, [function, group, *assignment.settings.tolerance(function)])
+                map(repr, [function, group, *assignment.settings.tolerance(function)[:2]])
             )
             plain += f"def {name}():\n    compare({arguments})\n"
             unittest += f"    @weight({check.max_score})\n    def {name}(self):\n"

@@ -1,7 +1,7 @@
 """An assignment's mistakes, and what a function would return if it made them."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -11,14 +11,14 @@ import numpy as np
 from ..authoring import Between, Mistake, Slips
 from ..values import wire
 from ..values.compare import Tolerance, as_numbers, margin
-from .folder import Assignment
+from .judging import verdict
 from .store import StoredCase
 
 MOST_MISTAKES = 2  # in one explanation, apart from those marked as common
 
 
 class Explanation:
-    """Some mistakes made together, each in one of its spellings."""
+    """Some mistakes made together, each in one of its variants."""
 
     def __init__(self, formula: Callable[..., Any], slips: Slips) -> None:
         self.ids = tuple(slips)
@@ -27,9 +27,9 @@ class Explanation:
         self._predictions: dict[StoredCase, list[Any]] = {}
 
     def predict(self, case: StoredCase) -> list[Any]:
-        """The answer; or two, if all between them are possible; or none, if it would raise."""
+        """Return the answer; or two, if all between them are possible; or none, if it raises."""
         if case not in self._predictions:
-            self._predictions[case] = self._evaluate(case)
+            self._predictions[case] = [] if case.raises else self._evaluate(case)
         return self._predictions[case]
 
     def _evaluate(self, case: StoredCase) -> list[Any]:
@@ -42,28 +42,37 @@ class Explanation:
         ]
         try:
             with np.errstate(all="ignore"):
-                answers = [wire.as_data(self._formula(slips, *case.args)) for slips in ends]
+                answers = [
+                    wire.as_data(self._formula(slips, *case.args, **case.kwargs)) for slips in ends
+                ]
         except (ArithmeticError, LookupError, ValueError):
             return []
         return [answer if (array := as_numbers(answer)) is None else array for answer in answers]
 
     def margin(self, cases: Sequence[StoredCase], tolerance: Tolerance) -> float:
-        """How far outside the tolerance the cases put it, at its mildest."""
+        """Return how many tolerances away the cases put it, in its mildest form."""
         worst = 0.0
         for case in cases:
-            answers = [_at_best(got, case.answer) for got in self.predict(case)]
-            margins = (margin(got, case.answer, tolerance) for got in answers)
-            worst = max(worst, min(margins, default=math.inf))
+            answers = [_at_best(got, case.expected) for got in self.predict(case)]
+            if case.compare:
+                margins = [math.inf if verdict(case, got, tolerance)[0] else 0 for got in answers]
+            else:
+                margins = [margin(got, case.expected, tolerance) for got in answers]
+            worst = max(worst, min(margins, default=0 if case.raises else math.inf))
         return worst
 
 
 def _at_best(got: Any, answer: Any) -> Any:
     """Where a label is undefined, as in a tie, the student's code may hit on the right one."""
-    due = as_numbers(answer)
-    if due is None or due.dtype.kind == "f" or getattr(got, "shape", None) != due.shape:
+    expected = as_numbers(answer)
+    if (
+        expected is None
+        or expected.dtype.kind == "f"
+        or getattr(got, "shape", None) != expected.shape
+    ):
         return got
     undefined = np.isnan(got)
-    return np.where(undefined, due[undefined][0], got) if undefined.any() else got
+    return np.where(undefined, expected[undefined][0], got) if undefined.any() else got
 
 
 class Formula(NamedTuple):
@@ -101,8 +110,9 @@ class Catalogue:
         return [explanation for explanation in self.explanations if len(explanation.ids) == size]
 
 
-def read_catalogues(assignment: Assignment) -> dict[str, Catalogue]:
+def read_catalogues(marked: Iterable[tuple[Any, Any]]) -> dict[str, Catalogue]:
+    """Return each function's catalogue, from the formulas that `@mistakes` has marked."""
     catalogues: dict[str, Catalogue] = {}
-    for compute, (function, mistakes) in assignment.marked("mistakes", "catalogues"):
+    for compute, (function, mistakes) in marked:
         catalogues.setdefault(function, Catalogue()).formulas.append(Formula(compute, mistakes))
     return catalogues

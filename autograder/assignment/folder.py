@@ -1,28 +1,38 @@
 """Where an assignment's parts are. Light to import, so that the sandbox can start first."""
 
 import importlib
+import os
 import pkgutil
+import re
 import sys
-from collections.abc import Iterator
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..authoring import top_level_names
 from ..errors import UserError, blamed_on
-from ..files import digest
+from ..files import digest, files_in, read_tree
 from ..sandbox.environment import Environment
+from ..sandbox.limits import MEGABYTE
 from .packages import environment_for
 from .settings import read_settings
+
+if TYPE_CHECKING:
+    from .catalogue import Catalogue
 
 PACKAGE = Path(__file__).parents[1]
 _IN_WHEEL = PACKAGE / "bundled"
 BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else PACKAGE.parent
 
 # The parts of reference/ that have no bearing on the stored cases and answers.
-_NOT_SOURCES = {"assignment.toml", "graders", "sample", "solutions", "templates"}
-_DECLARATIONS = {"cases.py", "mistakes.py"}
+_NOT_SOURCES = {"assignment.toml", "graders", "hidden", "sample", "solutions", "templates"}
+_DECLARATIONS = ("cases", "mistakes")
+_NOT_SOLUTION = {*_NOT_SOURCES, *_DECLARATIONS, "provided"}
+_DEFINED = re.compile(rb"(?m)^(?:(?:async +)?def +|class +|(?=\w+ *[:=]))(\w+)")
 
 
 class Assignment:
@@ -31,22 +41,40 @@ class Assignment:
         self.reference = self.root / "reference"
         self.template = self.root / "student_template"
         self.settings_file = self.reference / "assignment.toml"
-        if not (self.reference / "graders").is_dir():
+        if not is_assignment(self.root):
             raise UserError(
-                f"{root} is not an assignment: it has no reference/graders folder. "
+                f"{root} is not an assignment: it has no reference/cases.py or reference/graders. "
                 "`autograder init DIR` makes one."
             )
         self.settings = read_settings(self.settings_file)
-        self.filename = self.settings.filename or self._only_module()
+        self.files = self._student_files()  # what students hand in
+        self.filename = self.files[0]
         self.solution = self.reference / self.filename
-        if not self.solution.is_file():
-            raise UserError(f"{self.settings_file}: filename: there is no {self.solution}.")
 
-    def _only_module(self) -> str:
-        names = {path.name for path in self.reference.glob("[!_.]*.py")} - _DECLARATIONS
+    def _student_files(self) -> list[str]:
+        settings = self.settings
+        names = settings.files or [settings.filename or self._only_solution()]
+        files = []
+        for path in (self.reference / name.replace("\\", "/") for name in names):
+            found = files_in(path) if path.is_dir() else [path] * path.is_file()
+            found = [file for file in found if file.suffix == ".py"]
+            if not found or ".." in path.parts or not path.is_relative_to(self.reference):
+                raise UserError(f"{self.settings_file}: there is no Python file or package {path}.")
+            files += [file.relative_to(self.reference).as_posix() for file in found]
+        return list(dict.fromkeys(files))
+
+    def _only_solution(self) -> str:
+        modules = [*self.reference.glob("[!_.]*.py")]
+        packages = [path.parent for path in self.reference.glob("*/__init__.py")]
+        for paths in modules, packages:
+            if names := [path.name for path in paths if path.stem not in _NOT_SOLUTION]:
+                break
         if len(names) != 1:
-            raise UserError(f'{self.settings_file}: set filename = "..." to name the solution.')
-        return names.pop()
+            raise UserError(
+                f'{self.settings_file}: name what students hand in, with filename = "..." or, for '
+                'several files, files = ["...", "..."].'
+            )
+        return names[0]
 
     @property
     def installed(self) -> bool:
@@ -66,33 +94,85 @@ class Assignment:
         return self.reference / "hidden"
 
     def solution_files(self) -> dict[str, bytes]:
-        """The solution, and any modules of its own beside it."""
-        modules = [path for path in self.reference.glob("*.py") if path.name not in _DECLARATIONS]
-        return {path.name: path.read_bytes() for path in modules}
+        """Return the solution, and any modules of its own beside it."""
+        modules = [
+            p.name for p in sorted(self.reference.glob("*.py")) if p.stem not in _DECLARATIONS
+        ]
+        return {name: (self.reference / name).read_bytes() for name in [*self.files, *modules]}
+
+    @cached_property
+    def defined_names(self) -> dict[str, str]:
+        """The file to hand in that defines each of the solution's top-level names."""
+        return {
+            name.decode(): file
+            for file in reversed(self.files)
+            for name in _DEFINED.findall(
+                (self.reference / file).read_bytes().removeprefix(BOM_UTF8)
+            )
+        }
+
+    def wanted(self, functions: Iterable[str]) -> dict[str, list[str]]:
+        """Return each file to hand in, with the graded names that it should define."""
+        names = [name for name in top_level_names(functions) if name not in self.files]
+        return {
+            file: [name for name in names if self.defined_names.get(name, self.filename) == file]
+            for file in self.files
+        }
+
+    @cached_property
+    def provided(self) -> dict[str, bytes]:
+        """The helpers and data that lie beside the code when it runs."""
+        folder, most = self.reference / "provided", self.settings.limits.disk_mb
+        paths = files_in(folder) if folder.is_dir() else []
+        if (size := sum(path.stat().st_size for path in paths)) > most * MEGABYTE:
+            raise UserError(
+                f"{folder} holds {size / MEGABYTE:.1f} MB, which is past the limit of {most} MB. "
+                "Use less data, or raise limits.disk_mb."
+            )
+        provided = read_tree(folder)
+        for name in provided.keys() & self.files:
+            raise UserError(f"{folder / name} would replace the file that students hand in.")
+        return provided
+
+    @cached_property
+    def catalogues(self) -> dict[str, "Catalogue"]:
+        from .catalogue import read_catalogues  # which imports NumPy
+
+        with self.importable():
+            return read_catalogues(self.marked("mistakes", "catalogues"))
 
     def sources_digest(self) -> str:
-        """Of all that makes the store: the solution, the cases, the mistakes and their data."""
+        """Return a digest of all that makes the store: solution, cases, mistakes and data."""
         return digest(self.reference, leave_out=_NOT_SOURCES)
 
-    def make_importable(self) -> None:
-        """As the package `reference`. Bytecode could outlive a quick edit, so none is written."""
-        sys.dont_write_bytecode = True
-        if list(getattr(sys.modules.get("reference"), "__path__", ())) != [str(self.reference)]:
-            for name in [name for name in sys.modules if name.partition(".")[0] == "reference"]:
-                del sys.modules[name]
-            sys.modules["reference"] = ModuleType("reference")
-            sys.modules["reference"].__path__ = [str(self.reference)]
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Let the instructor's code be imported as `reference`, and find the provided files."""
+        self.environment.activate()
+        sys.dont_write_bytecode = True  # it could outlive a quick edit
+        provided = self.reference / "provided"
+        folders = [str(provided), str(self.reference)]
+        package = sys.modules.get("reference")
+        if getattr(package, "assignment", None) is not self:
+            _forget_modules_in(getattr(package, "__path__", folders[1:]))
+            package = sys.modules["reference"] = ModuleType("reference")
+            vars(package).update(__path__=folders[1:], assignment=self)
+        sys.path += [folder for folder in folders if folder not in sys.path]
+        before = os.getcwd()
+        os.chdir(provided if provided.is_dir() else before)
+        try:
+            yield
+        finally:
+            os.chdir(before)
 
     def load(self, name: str) -> ModuleType:
-        self.make_importable()
-        with blamed_on(self.reference / name):
+        with self.importable(), blamed_on(self.reference / name):
             return importlib.import_module(f"reference.{name}")
 
     def marked(self, name: str, attribute: str) -> Iterator[tuple[Any, Any]]:
-        """Each mark that `authoring` left in a module or package of reference/, with its bearer."""
-        names = [
-            f"{name}.{found.name}" for found in pkgutil.iter_modules([str(self.reference / name)])
-        ]
+        """Yield each function that `authoring` marked in a part of reference/, with its mark."""
+        found = pkgutil.iter_modules([str(self.reference / name)])
+        names = [f"{name}.{module.name}" for module in found]
         names += [name] * (self.reference / f"{name}.py").exists()
         for module in map(self.load, names):
             for value in vars(module).values():
@@ -100,20 +180,35 @@ class Assignment:
                     yield from ((value, mark) for mark in getattr(value, attribute, ()))
 
 
+def _forget_modules_in(folders: Iterable[str]) -> None:
+    """Make way for another assignment, or for a changed one, in the same process."""
+    prefixes = tuple(folder + os.sep for folder in folders)
+    sys.path[:] = [entry for entry in sys.path if not f"{entry}{os.sep}".startswith(prefixes)]
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__") or ""
+        if name.partition(".")[0] == "reference" or file.startswith(prefixes):
+            del sys.modules[name]
+    importlib.invalidate_caches()
+
+
+def is_assignment(root: Path) -> bool:
+    return any((root / "reference" / part).exists() for part in ("cases.py", "cases", "graders"))
+
+
 def grader_digest() -> str:
     return digest(PACKAGE, leave_out={"bundled"})
 
 
 def editable(where: Path | None) -> Assignment:
-    """The assignment in a folder; by default the current one's, or else the bundled one."""
+    """Return the assignment in a folder: by default the current one's, or else the bundled one."""
     if where and where.is_file():
         raise UserError(f"This command needs an assignment's folder, and {where} is a file.")
-    return Assignment(where or (Path() if Path("reference/graders").is_dir() else BUNDLED))
+    return Assignment(where or (Path() if is_assignment(Path()) else BUNDLED))
 
 
 @contextmanager
 def opened(where: Path | None) -> Iterator[Assignment]:
-    """As `editable`, or in a built zip."""
+    """Yield the assignment in a folder or in a built zip."""
     if not (where and where.is_file()):
         yield editable(where)
         return

@@ -4,50 +4,75 @@ import hashlib
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from functools import cache, partial
 from statistics import mode
 from typing import Any
 
 import numpy as np
 
-from ..authoring import SEARCH, Case, top_level_names
+from ..authoring import SEARCH, Case, top_level_name, top_level_names
 from ..errors import GraderFault, blamed_on
+from ..sandbox.runner import Job, request
+from ..text import shortened
 from ..values import wire
-from ..values.compare import as_numbers, problem_with
-from .catalogue import Catalogue, Explanation, read_catalogues
+from ..values.compare import Tolerance, as_numbers, problem_with
+from ..values.show import as_text
+from ..worker.protocol import Outcome
+from .catalogue import Catalogue, Explanation
 from .folder import Assignment
+from .judging import accepts, judge
+from .reference import ReferenceRunner
+from .scripts import source_of
 from .settings import nearest
-from .store import StoredCase, is_hidden, pack
+from .store import StoredCase, call_as_code, is_hidden, pack, size_of
 
 Rows = Sequence[tuple[str, str]]
 
 WIDE_MARGIN = 10  # times the tolerance
+MAX_ANSWER = 32 * 2**20  # bytes
 _MAX_DRAWS, _FIXED_DRAWS = 200, 5
 _TINY = 5  # numbers: among search cases this small, the instructor's order stands
 _PUBLIC_SEED = "public"
 
 
-class Generator:
-    def __init__(self, assignment: Assignment, seed: int, corpus: Rows | None) -> None:
+def generate(assignment: Assignment, seed: int, corpus: Rows | None) -> dict[str, dict[str, bytes]]:
+    """Return the packed cases, by function and then by group."""
+    with closing(ReferenceRunner.trusted(assignment)) as reference, assignment.importable():
+        generator = _Generator(assignment, reference, seed, corpus)
+        return {function: generator.groups(function) for function in generator.makers}
+
+
+class _Generator:
+    def __init__(
+        self, assignment: Assignment, reference: ReferenceRunner, seed: int, corpus: Rows | None
+    ) -> None:
         self.assignment = assignment
         self.seed = seed
         self.corpus = corpus
-        self.solution = assignment.load(assignment.solution.stem)
-        self.catalogues = read_catalogues(assignment)
         self.makers: dict[str, dict[str, list[Callable[..., Iterable[Case]]]]] = defaultdict(dict)
         for maker, (function, group) in assignment.marked("cases", "case_groups"):
             self.makers[function].setdefault(group, []).append(maker)
-        for name in top_level_names([*self.makers, *self.catalogues]):
-            if not hasattr(self.solution, name):
+        self.runner = reference.fresh(self.makers)
+        self.catalogues = assignment.catalogues
+        marked = assignment.marked("cases", "explanations")
+        self.extras = {function: (label, compute) for compute, (function, label) in marked}
+        defined = [*assignment.files, *assignment.defined_names]
+        for name in top_level_names([*self.makers, *self.catalogues, *self.extras]):
+            if name not in defined and self._is_missing(name):
                 raise GraderFault(
-                    f"There are cases or mistakes for {name}, which {assignment.filename} doesn't "
-                    f"define.{nearest(name, vars(self.solution))}"
+                    f"There are cases or mistakes for {name}, which the reference doesn't define."
+                    f"{nearest(name, defined)}"
                 )
         self.ungraded: set[tuple[str, str]] = set()
+        solution = frozenset(assignment.reference / name for name in assignment.files)
+        self.source_of = cache(partial(source_of, solution=solution))
 
-    def generate(self) -> dict[str, dict[str, bytes]]:
-        return {function: self._groups(function) for function in self.makers}
+    def _is_missing(self, name: str) -> bool:
+        probe = wire.encode([[name, [], None, ["nothing", "def nothing(module): ..."]]])
+        return self.runner.run([Job([probe], self.runner.budget(60))])[0][0].kind == "missing"
 
-    def _groups(self, function: str) -> dict[str, bytes]:
+    def groups(self, function: str) -> dict[str, bytes]:
         mistakes = self.catalogues.get(function, Catalogue()).of_size(1)
         groups = {
             group: self._fair_draw(function, group, mistakes)
@@ -70,7 +95,7 @@ class Generator:
                     "tighten the tolerance, or take it out of reference/mistakes."
                 )
         if SEARCH in groups:
-            groups[SEARCH].sort(key=lambda case: max(_size(case.args), _TINY))
+            groups[SEARCH].sort(key=lambda case: max(size_of(case), _TINY))
         return {group: pack(cases) for group, cases in groups.items()}
 
     def _fair_draw(
@@ -84,15 +109,15 @@ class Generator:
         roundings = [self._roundings(function, cases) for cases in usual]
         rounding = mode(roundings)
         fixed = usual[roundings.index(rounding)]
-        due = [_verdict(margin) for margin in self._margins(function, mistakes, fixed)]
-        verdicts = due
+        wanted = [_verdict(margin) for margin in self._margins(function, mistakes, fixed)]
+        verdicts = wanted
         for attempt in range(_MAX_DRAWS):
             cases = self._draw(function, group, f"{self.seed}/{attempt}", self.corpus)
             if self._roundings(function, cases) == rounding:
                 verdicts = [_verdict(margin) for margin in self._margins(function, mistakes, cases)]
-                if verdicts == due:
+                if verdicts == wanted:
                     return cases
-        unsteady = {m.ids[0] for m, a, b in zip(mistakes, due, verdicts, strict=True) if a != b}
+        unsteady = {m.ids[0] for m, a, b in zip(mistakes, wanted, verdicts, strict=True) if a != b}
         names = ", ".join(sorted(unsteady)) or "rounding"
         raise GraderFault(
             f"Whether the {group!r} cases of {function} catch {names} depends on the seed or the "
@@ -100,13 +125,16 @@ class Generator:
         )
 
     def _roundings(self, function: str, cases: list[StoredCase]) -> tuple[bool, ...]:
-        """For each number of decimal places, whether answers rounded to it would pass."""
-        answers = [as_numbers(case.answer) for case in cases]
-        floats = [
-            answer.ravel() for answer in answers if answer is not None and answer.dtype.kind == "f"
-        ]
-        due, tolerance = np.concatenate([[], *floats]), self.assignment.settings.tolerance(function)
-        return tuple(not problem_with(due.round(places), due, tolerance) for places in range(10))
+        """Tell, for each number of decimal places, whether answers rounded to it would pass."""
+        answers = [as_numbers(case.expected) for case in cases if not case.compare]
+        floats = [a.ravel() for a in answers if a is not None and a.dtype.kind == "f"]
+        exact, tolerance = (
+            np.concatenate([[], *floats]),
+            self.assignment.settings.tolerance(function),
+        )
+        return tuple(
+            not problem_with(exact.round(places), exact, tolerance) for places in range(10)
+        )
 
     def _margins(
         self, function: str, mistakes: list[Explanation], cases: list[StoredCase]
@@ -122,58 +150,110 @@ class Generator:
         # The hash keeps one group's inputs from telling anything of the seed or another group.
         key = hashlib.sha256(f"{seed}/{function}/{group}".encode()).digest()
         rng = np.random.RandomState(np.frombuffer(key, "<u4"))
-        cases = []
         with blamed_on(f"Making the {group!r} cases of {function}"):
-            for maker in self.makers[function][group]:
-                extra = (
-                    {"corpus": corpus} if "corpus" in inspect.signature(maker).parameters else {}
-                )
-                for case in maker(rng, **extra):
-                    if not isinstance(case, Case):
-                        raise GraderFault(f"{maker.__name__} must yield each input as Case(...).")
-                    cases.append(self._answered(function, case))
-                    if case.truth is not None:
-                        self.ungraded.add((function, group))
-        if not cases:
-            raise GraderFault(f"The group {group!r} of {function} has no cases.")
-        return cases
+            drawn = [
+                (case, self._stored(function, case))  # at once, as a maker may reuse its arrays
+                for maker in self.makers[function][group]
+                for case in _cases_of(maker, rng, corpus)
+            ]
+            if not drawn:
+                raise GraderFault(f"The group {group!r} of {function} has no cases.")
+            asked = [pair for pair in drawn if pair[0].truth is None or pair[0].compare]
+            if len(asked) < len(drawn):
+                self.ungraded.add((function, group))
+            budget = self.runner.budget(self.runner.limits.function_seconds)
+            jobs = [Job([stored.script], budget, MAX_ANSWER) for _, stored in asked]
+            for (case, stored), [outcome] in zip(asked, self.runner.run(jobs), strict=True):
+                self._answer(function, case, stored, outcome)
+            for _, stored in drawn if not is_hidden(group) else ():
+                self._add_help(function, stored)
+        return [stored for _, stored in drawn]
 
-    def _answered(self, function: str, case: Case) -> StoredCase:
-        steps = [(function.partition(".")[0], case.args), *case.methods]
-        script = wire.encode([[name, list(args)] for name, args in steps], other=_not_data)
-        stored = StoredCase(script, None, case.title, case.spelling)
-        answer = self._run(stored) if case.truth is None else case.truth
-        stored.answer = wire.decode(wire.encode(answer, other=_not_data))
-        tolerance = self.assignment.settings.tolerance(function)
-        if problem_with(stored.answer, stored.answer, tolerance):
-            raise GraderFault(f"The reference's {function} gives NaN for {case.args}.")
-        if case.answer is not None and problem_with(stored.answer, case.answer, (1e-9, 1e-12)):
-            raise GraderFault(
-                f"The reference's {function} fails the worked example {case.title or case.args!r}: "
-                f"it gives {stored.answer}, not {case.answer}."
+    def _stored(self, function: str, case: Case) -> StoredCase:
+        calls = [(top_level_name(function), case.args, case.kwargs), *case.methods]
+        steps = [[name, list(args), *[kwargs] * bool(kwargs)] for name, args, kwargs in calls]
+        if case.function:
+            steps = [[*steps[0][:2], case.kwargs, self.source_of(case.function, "script")]]
+        return StoredCase(
+            wire.encode(steps, other=_not_data),
+            wire.decode(wire.encode(case.truth, other=_not_data)),
+            case.title,
+            case.spelling,
+            case.raises,
+            self.source_of(case.compare, "compare") if case.compare else (),
+        )
+
+    def _answer(self, function: str, case: Case, stored: StoredCase, outcome: Outcome) -> None:
+        """Keep the reference's answer, once it has passed the case's own conditions."""
+
+        def fault(what: str) -> GraderFault:
+            call = shortened(call_as_code(stored), 2000)
+            return GraderFault(f"The reference's {function} {what}\nThe case is:\n{call}")
+
+        if case.raises:
+            if judge(stored, outcome, Tolerance(0, 0)).problem:
+                raise fault(f"doesn't raise {case.raises}. {_account(outcome)}")
+            return
+        if outcome.kind != "returned":
+            raise fault(f"gives no answer. {_account(outcome)}")
+        others: list[wire.Opaque] = []
+        value = wire.decode(outcome.value, others.append)
+        if others:
+            raise fault(
+                f"gives a {others[0].description}, and an answer can only be data of up to "
+                f"{MAX_ANSWER // 2**20} MB. Use Case.script to turn it into data."
             )
-        return stored
+        stored.expected = value if case.truth is None else stored.expected
+        if case.compare and not accepts(stored, value):
+            raise fault(f"gives {as_text(value)}, and its comparison doesn't return True for that.")
+        pinned = wire.as_data(case.answer)
+        if pinned is not None and problem_with(value, pinned, Tolerance(1e-9, 1e-12)):
+            name = f" {case.title!r}" * bool(case.title)
+            texts = as_text(value, 12), as_text(pinned, 12)
+            raise fault(f"fails the worked example{name}: it gives {texts[0]}, not {texts[1]}.")
 
-    def _run(self, case: StoredCase) -> Any:
-        subject = self.solution
-        for number, step in enumerate(case.steps):
-            value = getattr(subject, step.name)(*step.args or ())
-            subject = subject if number else value
-        return value
+    def _add_help(self, function: str, stored: StoredCase) -> None:
+        """Add what feedback needs to know of a public case."""
+        [first, *_] = stored.steps
+        if first.script:
+            watch = request("watch", stored.script, first.name)
+            stored.in_place = bool((self.runner.ask(watch, self.runner.budget(60)) or [0, 0])[1])
+        elif function in self.extras and not stored.raises:
+            label, compute = self.extras[function]
+            stored.extra = label, wire.as_data(compute(*stored.args, **stored.kwargs))
+
+
+def _cases_of(maker: Callable[..., Any], rng: Any, corpus: Rows | None) -> Iterable[Case]:
+    extra = {"corpus": corpus} if "corpus" in inspect.signature(maker).parameters else {}
+    for case in maker(rng, **extra) or ():
+        if not isinstance(case, Case):
+            raise GraderFault(f"{maker.__name__} must yield each input as Case(...).")
+        yield case
+
+
+def _account(outcome: Outcome) -> str:
+    if outcome.kind == "returned":
+        return f"It returns {as_text(wire.decode(outcome.value))}."
+    if outcome.kind != "raised":
+        return outcome.message if outcome.kind == "missing" else f"It {outcome.message}."
+    lines = [f"It raised {outcome.error}: {outcome.message}"]
+    lines += [f"  {file}, line {line}: {code}" for file, line, _, code in outcome.frames]
+    advice = {
+        "FileNotFoundError": "Put the files that it reads in reference/provided/.",
+        "ModuleNotFoundError": "List the package under `packages` in assignment.toml.",
+    }
+    if "No module named" in outcome.message:
+        return "\n".join([*lines, advice["ModuleNotFoundError"]])
+    expected = f"If that is right, give the case `raises={outcome.error}`."
+    return "\n".join([*lines, advice.get(outcome.error, expected)])
 
 
 def _not_data(value: object) -> wire.Opaque:
-    raise TypeError(f"a case can hold only data, not a {type(value).__name__}")
+    raise TypeError(
+        f"a case can hold only data, not a {type(value).__name__}. Make it in a Case.script"
+    )
 
 
 def _verdict(margin: float) -> int:
-    """Passes, fails narrowly, or fails clearly."""
+    """Return 0 if it passes, 1 if it fails narrowly, and 2 if it fails clearly."""
     return (margin > 1) + (margin >= WIDE_MARGIN)
-
-
-def _size(value: Any) -> float:
-    if (numbers := as_numbers(value)) is not None:
-        return numbers.size
-    if isinstance(value, list | tuple):
-        return sum(map(_size, value))
-    return 1 + len(value) / 5 if isinstance(value, str) else 1

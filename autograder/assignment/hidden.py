@@ -9,23 +9,31 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..errors import GraderFault
+from ..errors import GraderFault, UserError
 from ..files import write_atomically
 from .folder import Assignment
 from .store import Store
 
+_CORPUS_NOTE = ".corpus"
 _HISTORY_HEADING = "made\tfingerprint\tseed\tcorpus\n"
 
 
 def current_store(assignment: Assignment) -> Store:
-    """The store, made or brought up to date first if need be: stale answers are never used."""
+    """Return the store, made or brought up to date first if need be. It is never stale."""
     path = assignment.hidden / "store"
+    assignment.provided  # noqa: B018  # which refuses too much data before any of it is read
     sources = assignment.sources_digest()
     if path.exists() and (store := Store.read(path)).header.sources == sources:
         return store
     with _locked(assignment):
+        if not path.exists() and (history := _history(assignment.hidden)):
+            _, fingerprint, seed, corpus = history[-1]
+            store = _replace(assignment, int(seed), corpus or None)
+            now = "" if store.fingerprint == fingerprint else f" It is now {store.fingerprint}."
+            _say(f"Hidden data {fingerprint} was missing, and was made again from its seed.{now}")
+            return store
         if not path.exists():
-            store = _replace(assignment, _secret_seed(), None)
+            store = _replace(assignment, _secret_seed(), _corpus_in_use(assignment))
             _say(
                 f"Made hidden data {store.fingerprint} from a fresh secret seed, in {path.parent}."
             )
@@ -56,28 +64,47 @@ def regenerate(
             name = f"corpus-{hashlib.sha256(content).hexdigest()[:8]}.json"
             write_atomically(assignment.hidden / name, content, mode=0o600, durable=True)
         elif not forget_corpus:
-            name = _remembered_corpus(assignment.hidden, seed)
+            name = _remembered_corpus(assignment, seed)
         return _replace(assignment, _secret_seed() if seed is None else seed, name)
 
 
-def _remembered_corpus(folder: Path, seed: int | None) -> str | None:
-    """The one last used with this seed, so that the seed brings its data back; or else the last."""
+def _history(folder: Path) -> list[list[str]]:
+    """Return the date, fingerprint, seed and corpus of each store made, oldest first."""
     with suppress(FileNotFoundError):
-        rows = [line.split("\t") for line in (folder / "history.tsv").read_text().splitlines()[1:]]
-        rows = [row for row in rows if len(row) == 4]
-        for row in reversed([row for row in rows if row[2] == str(seed)] or rows):
-            return row[3] or None
+        lines = (folder / "history.tsv").read_text().splitlines()
+        rows = [[*line.split("\t"), ""][:4] for line in lines]  # an editor may trim the last tab
+        return [row for row in rows if len(row) == 4 and row[2].lstrip("-").isdecimal()]
+    return []
+
+
+def _remembered_corpus(assignment: Assignment, seed: int | None) -> str | None:
+    """Return the one last used with this seed, which brings its data back, or else the last."""
+    rows = _history(assignment.hidden)
+    for row in reversed([row for row in rows if row[2] == str(seed)] or rows):
+        return row[3] or None
     with suppress(FileNotFoundError, GraderFault):
-        return Store.read(folder / "store").header.corpus
+        return Store.read(assignment.hidden / "store").header.corpus
+    return _corpus_in_use(assignment)
+
+
+def _corpus_in_use(assignment: Assignment) -> str | None:
+    with suppress(FileNotFoundError):
+        return (assignment.reference / _CORPUS_NOTE).read_text().strip() or None
     return None
 
 
 def generated(assignment: Assignment, seed: int, corpus: str | None) -> Store:
-    from .generation import Generator
+    from .generation import generate
 
+    if corpus and not (assignment.hidden / corpus).exists():
+        raise UserError(
+            f"This assignment draws on a corpus, {corpus}, which is not in {assignment.hidden}. "
+            "Copy that folder from whoever has it, or run `autograder regenerate` with "
+            "--corpus FILE or --no-corpus."
+        )
     sources = assignment.sources_digest()
     rows = json.loads((assignment.hidden / corpus).read_bytes()) if corpus else None
-    return Store.of(Generator(assignment, seed, rows).generate(), seed, corpus, sources)
+    return Store.of(generate(assignment, seed, rows), seed, corpus, sources)
 
 
 def _replace(assignment: Assignment, seed: int, corpus: str | None) -> Store:
@@ -87,7 +114,16 @@ def _replace(assignment: Assignment, seed: int, corpus: str | None) -> Store:
         _record(folder, Store.read(folder / "store"), again=False)
     _record(folder, store, again=True)
     write_atomically(folder / "store", store.to_bytes(), mode=0o600, durable=True)
+    note_corpus(assignment, corpus)
     return store
+
+
+def note_corpus(assignment: Assignment, corpus: str | None) -> None:
+    """Record the corpus's name outside the hidden folder, so that a clone can miss it."""
+    if corpus and not assignment.installed:
+        (assignment.reference / _CORPUS_NOTE).write_text(f"{corpus}\n")
+    elif not assignment.installed:
+        (assignment.reference / _CORPUS_NOTE).unlink(missing_ok=True)
 
 
 def _record(folder: Path, store: Store, *, again: bool) -> None:

@@ -6,19 +6,21 @@ from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from types import NoneType
-from typing import Any, Literal, get_args, get_origin
-
-import tomli
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from ..errors import UserError
 from ..sandbox.limits import Limits
+
+if TYPE_CHECKING:
+    from ..values.compare import Tolerance
 
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 
 
 @dataclass(frozen=True)
 class Feedback:
-    hidden_visibility: Visibility = "visible"
+    hidden_visibility: Visibility = "after_due_date"
+    find_lines: bool = True
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Function:
     points: float | None = None  # in place of the sum of its graders' weights; 0 drops it
     rtol: float | None = None
     atol: float | None = None
+    exact_types: bool | None = None
+    forbid: list[str] = field(default_factory=list)  # on top of the assignment's
     prerequisites: list[str] = field(default_factory=list)
 
 
@@ -44,11 +48,14 @@ class Function:
 class Settings:
     title: str = "Homework"
     filename: str | None = None
+    files: list[str] = field(default_factory=list)  # in place of filename, if there are several
     packages: list[str] = field(default_factory=list)
     salvage: bool = True
     leaderboard: bool = False
     rtol: float = 1e-6
     atol: float = 1e-9
+    exact_types: bool = False
+    forbid: list[str] = field(default_factory=list)
     feedback: Feedback = field(default_factory=Feedback)
     limits: Limits = field(default_factory=Limits)
     late: Late | None = None
@@ -58,15 +65,21 @@ class Settings:
     def of(self, function: str) -> Function:
         return self.functions.get(function, _DEFAULTS)
 
-    def tolerance(self, function: str) -> tuple[float, float]:
+    def tolerance(self, function: str) -> "Tolerance":
+        from ..values.compare import Tolerance  # which imports NumPy, so not before it is needed
+
         own = self.of(function)
-        return (
+        return Tolerance(
             self.rtol if own.rtol is None else own.rtol,
             self.atol if own.atol is None else own.atol,
+            self.exact_types if own.exact_types is None else own.exact_types,
         )
 
+    def forbidden(self, function: str) -> list[str]:
+        return [*self.forbid, *self.of(function).forbid]
+
     def prerequisites(self, function: str) -> list[str]:
-        """Direct or not, but only those that are graded."""
+        """Return those that are graded, whether they are direct or not."""
         direct = self.of(function).prerequisites
         every = [*direct, *(name for step in direct for name in self.prerequisites(step))]
         return [name for name in dict.fromkeys(every) if self.of(name).points != 0]
@@ -79,10 +92,16 @@ class _Invalid(Exception):
     pass
 
 
+def settings_from(table: Mapping[str, Any]) -> Settings:
+    settings: Settings = _convert(table, Settings, "")
+    return settings
+
+
 def read_settings(path: Path) -> Settings:
+    import tomli  # the students' local checks use this module without it
+
     try:
-        table = tomli.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-        settings: Settings = _convert(table, Settings, "")
+        settings = settings_from(tomli.loads(path.read_text("utf-8-sig")) if path.exists() else {})
         _check_ranges(settings)
         graph = {name: function.prerequisites for name, function in settings.functions.items()}
         TopologicalSorter(graph).prepare()
@@ -102,7 +121,7 @@ def check_function_names(path: Path, settings: Settings, graded: Collection[str]
         for mention in (name, *function.prerequisites):
             if mention not in graded:
                 raise UserError(
-                    f"{path}: functions.{name}: no grader is tagged {mention!r}."
+                    f"{path}: functions.{name}: no check is for {mention!r}."
                     f"{nearest(mention, graded)}"
                 )
 
@@ -121,12 +140,24 @@ def _check_ranges(settings: Settings) -> None:
     for key, value in positive.items():
         if value == 0:
             raise _Invalid(f"{key} must be more than 0.")
+    if settings.filename and settings.files:
+        raise _Invalid("set filename or files, not both.")
+    for entry in [
+        *settings.forbid,
+        *(e for own in settings.functions.values() for e in own.forbid),
+    ]:
+        from ..worker.rules import problem_with_entry
+
+        if problem := problem_with_entry(entry):
+            raise _Invalid(f"forbid: {problem}")
     if settings.late and settings.late.percent_per_day > 100:
         raise _Invalid("late.percent_per_day can't be more than 100.")
 
 
 def _convert(value: Any, kind: Any, key: str) -> Any:
     if NoneType in get_args(kind):
+        if value is None:
+            return None
         kind = get_args(kind)[0]
     origin = get_origin(kind) or kind
     if origin is Literal:

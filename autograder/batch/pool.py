@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,11 +19,11 @@ from ..assignment.folder import Assignment
 from ..errors import GraderFault
 from ..feedback.render import Renderer
 from ..grading.grader import Grader
-from ..grading.result import CheckResult
 from ..grading.startup import open_grader
 from ..platforms.gradescope import results, rules
 from ..platforms.gradescope.metadata import Metadata
 from ..platforms.outputs import results_of
+from ..result import CheckResult
 from ..submission.upload import Refusal, Upload
 from ..text import printable
 from .summary import Summary, summary_of
@@ -38,6 +39,8 @@ class Task(NamedTuple):
     key: str  # a digest of everything that the result depends on
     upload: Upload | Refusal
     times: Metadata
+    student: str  # as their page names them
+    student_view: bool  # whether that page shows only what Gradescope shows before the due date
 
 
 class Output(NamedTuple):
@@ -97,7 +100,8 @@ class TaskGrader:
         result = rules.with_late_penalty(grader.grade(task.upload), late, task.times)
         document = results_of(result, renderer)
         rules.hand_on(document, task.times)
-        return Output(results.as_text(document), renderer.page(result), summary_of(result))
+        shown = replace(result.for_student if task.student_view else result, student=task.student)
+        return Output(results.as_text(document), renderer.page(shown), summary_of(result))
 
 
 class Pool(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..assignment.folder import Assignment
 from ..feedback.render import Renderer
 from ..files import write_atomically
-from ..grading.result import CheckResult, functions_of, tidy
+from ..result import CheckResult, functions_of, tidy
 from .grades import Row, grades_csv
 from .journal import GRADES, REPORT
 from .similar_pairs import similar_csv, similar_pairs

@@ -13,13 +13,14 @@ from ..assignment.hidden import current_store
 from ..errors import UserError
 from ..files import check_writable, digest, write_atomically
 from ..grading.grader import read_for
-from ..grading.result import CheckResult, functions_of, tidy
 from ..platforms.deadlines import read_deadline, read_extensions, times_of
 from ..platforms.gradescope import results
 from ..platforms.gradescope.metadata import Metadata
 from ..platforms.roster import Entry, Roster, read_roster
+from ..result import CheckResult, functions_of, tidy
 from ..submission.listing import folded, some
 from ..submission.upload import Refusal, Upload
+from ..text import one_line
 from .grades import Row
 from .journal import Journal
 from .pool import Output, Pool, Scheduler, Task, TaskGrader, cores, local_pool, not_graded
@@ -42,6 +43,7 @@ class Batch:
     due: str | None = None  # as it was typed
     extensions: Path | None = None
     new_data: bool = False  # whether an export may be regraded on other hidden data
+    student_view: bool = False
 
 
 def grade_class(assignment: Assignment, batch: Batch, progress: Progress) -> tuple[list[Row], str]:
@@ -56,10 +58,10 @@ def grade_class(assignment: Assignment, batch: Batch, progress: Progress) -> tup
         closing(Journal(batch.out)) as journal,
         Scheduler(lambda: _open_pool(assignment, batch, len(entries))) as scheduler,
     ):
-        context = [digest(assignment.reference), fingerprint, grader_digest()]
+        context = [digest(assignment.reference, {"hidden"}), fingerprint, grader_digest()]
         context += [sys.version, *assignment.environment.requirements, str(batch.confined)]
         checks = scheduler.checks()
-        finished = _finish(assignment, checks, entries, times, context, journal, scheduler)
+        finished = _finish(assignment, checks, entries, times, context, journal, scheduler, batch)
         summaries = dict(progress(finished, len(entries)))
         scheduler.close()
 
@@ -151,6 +153,7 @@ def _finish(
     context: Sequence[str],
     journal: Journal,
     scheduler: Scheduler,
+    batch: Batch,
 ) -> Iterator[Finished]:
     """Yield every submission's summary, grading only what the journal doesn't have."""
     functions = functions_of(checks)
@@ -167,11 +170,12 @@ def _finish(
             except UserError as error:
                 ungraded.append((name, journal.record(name, "", not_graded(str(error)))))
                 continue
-            key = _key(upload, [*context, *map(str, times[name])])
+            student = one_line(", ".join(m.name or m.email for m in entry.members) or name)
+            key = _key(upload, [*context, *map(str, times[name]), student, str(batch.student_view)])
             if summary := journal.finished(name, key):
                 ungraded.append((name, summary))
             else:
-                yield Task(name, key, upload, times[name])
+                yield Task(name, key, upload, times[name], student, batch.student_view)
 
     for task, output in scheduler.grade(tasks()):
         yield task.name, journal.record(task.name, task.key, output)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..grading.result import Diagnosis, FunctionResult, Result
+from ..result import Diagnosis, FunctionResult, Result
 from ..text import one_line, shortened
 
 _MOST_LINES = 40  # of a student's function

@@ -1,24 +1,31 @@
-"""The audit: each proof gives one row of its table."""
+"""The audit. Each method that ends in `_row` tests one claim about an assignment."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from importlib.util import decode_source
 from typing import Any, NamedTuple
 
-from ..assignment.catalogue import Catalogue, Explanation, read_catalogues
+from ..assignment.catalogue import Catalogue, Explanation
 from ..assignment.generation import WIDE_MARGIN
 from ..assignment.hidden import generated
+from ..assignment.judging import judge, verdict
 from ..assignment.store import StoredCase, is_hidden
 from ..authoring import PUBLIC, SEARCH
 from ..errors import GraderFault
-from ..grading.diagnosis import diagnose
+from ..feedback import words
+from ..feedback.mistakes import name_mistakes
+from ..files import read_tree
+from ..grading.boundary import USE_A_SCRIPT
+from ..grading.checks import CheckSpec
 from ..grading.grader import Grader
-from ..grading.observation import observe
-from ..grading.result import Result
-from ..grading.sitting import observe_all
-from ..sandbox.runner import Runner, Submission
-from ..values.compare import problem_with
+from ..grading.phases import grade_submission
+from ..grading.session import Homework, Session
+from ..result import Result
+from ..values import wire
+from ..values.show import as_code
 from ..worker.protocol import Outcome
 from .handout import handout_files
 from .leaks import leaks
@@ -27,7 +34,6 @@ from .wiring import broken_templates, loose_ends
 from .zips import Files
 
 _MOST_MUTANTS = 300
-_MUTANT_SECONDS = 1
 
 
 class Row(NamedTuple):
@@ -35,6 +41,7 @@ class Row(NamedTuple):
     evidence: str
     failures: Sequence[str]
     remarks: Sequence[str] = ()
+    tested: bool = True  # false if there was nothing to test the claim on
 
 
 class Audit:
@@ -42,101 +49,135 @@ class Audit:
         self.grader = grader
         self.assignment = grader.assignment
         self.store = grader.store
+        self.homework = grader.homework
         self.tolerance = self.assignment.settings.tolerance
-        self.reference = grader.grade_source(self.assignment.solution.read_bytes())
-        # The groups that some grader really gives points for.
+        began = time.monotonic()
+        self.reference = self._grade({})
+        self._seconds = time.monotonic() - began
+        # The groups that some check really gives points for.
         self.graded = [
             (check.function, group)
             for check in self.reference.checks
             for group in check.groups
             if check.max_score
         ]
-        self.functions = [function.name for function in self.reference.functions]
 
     @cached_property
     def handout(self) -> Files:
-        return handout_files(self.assignment, self.store, self.reference.checks)
-
-    @cached_property
-    def mutants(self) -> list[Mutant]:
-        settings = self.assignment.settings
-        dropped = [name for name, function in settings.functions.items() if function.points == 0]
-        mutants = mutants_of(decode_source(self.assignment.solution.read_bytes()), dropped)
-        return mutants[:: len(mutants) // _MOST_MUTANTS + 1]
+        return handout_files(self.assignment, self.store, self.homework.specs)
 
     def rows(self, seeds: int | None) -> Iterator[Row]:
-        yield self._correct_solutions()
-        yield self._template()
+        yield self._solutions_row()
+        if self.reference.to_fix:
+            return  # every other row rests on the reference
+        yield self._template_row()
         unused = list(loose_ends(self.assignment, self.store, self.reference.checks))
-        yield Row("Every case and grader is in use", f"{len(self.graded)} groups of cases", unused)
-        yield self._feedback()
-        yield self._constants()
-        yield from self._mistakes()
-        yield self._mutants()
-        yield self._independence()
+        yield Row(
+            "Every case and grader is in use", _count(self.graded, "group") + " of cases", unused
+        )
+        yield self._feedback_row()
+        yield self._constants_row()
+        yield from self._mistakes_rows()
+        yield self._mutants_row()
         found = list(leaks(self.assignment, self.store, self.handout))
-        yield Row("The handout gives nothing away", f"{len(self.handout)} files", found)
+        yield Row("The handout gives nothing away", _count(self.handout, "file"), found)
         if seeds:
-            yield self._other_seeds(seeds)
+            yield self._seeds_row(seeds)
 
-    def _solution_failures(self, grader: Grader) -> tuple[int, list[str]]:
-        paths = [
-            self.assignment.solution,
-            *sorted(self.assignment.reference.glob("solutions/*.py")),
-        ]
-        results = {path: grader.grade_source(path.read_bytes()) for path in paths}
-        return len(paths), [
-            f"{path.relative_to(self.assignment.root)} fails {_failing(result)}"
-            for path, result in results.items()
-            if result.to_fix
-        ]
+    def _grade(self, files: Files, homework: Homework | None = None) -> Result:
+        upload = self.grader.own_upload(files)
+        return grade_submission(homework or self.homework, upload, for_staff=True)
 
-    def _correct_solutions(self) -> Row:
-        count, failures = self._solution_failures(self.grader)
-        evidence = f"{count} solution{'s' * (count > 1)}, {self.reference.max_score} points"
+    @cached_property
+    def _solutions(self) -> dict[str, Files]:
+        """The reference, and each file or folder in reference/solutions."""
+        found: dict[str, Files] = {f"reference/{self.assignment.filename}": {}}
+        for path in sorted(self.assignment.reference.glob("solutions/[!_.]*")):
+            files = (
+                read_tree(path) if path.is_dir() else {self.assignment.filename: path.read_bytes()}
+            )
+            if path.is_dir() or path.suffix == ".py":
+                found[f"reference/solutions/{path.name}"] = files
+        return found
+
+    def _solution_failures(self, homework: Homework) -> Iterator[str]:
+        tests = {spec.function for spec in homework.specs if spec.test}
+        for name, files in self._solutions.items():
+            for function in self._grade(files, homework).to_fix:
+                check = next((check for check in function.checks if not check.passed), None)
+                example = (check and check.example) or (
+                    function.diagnosis and function.diagnosis.example
+                )
+                why = (
+                    f"{check.title}: {check.verdict}" if check else "It is wrong on a search case."
+                )
+                lines = [f"{name} fails {function.name}. {why}"]
+                if function.diagnosis and function.diagnosis.message:
+                    lines.append(function.diagnosis.message)
+                elif example:
+                    lines.append(words.example_text(example, "The call").rstrip())
+                if function.name in tests and not files:
+                    lines.append(f"If the grader needs more than data to cross: {USE_A_SCRIPT}")
+                yield "\n".join(lines).translate(words.NO_COLOUR)
+
+    def _solutions_row(self) -> Row:
+        failures = list(self._solution_failures(self.homework))
+        for function, groups in self.store.groups.items():
+            with_nan = {g for g in groups for c in self.store.cases(function, g) if _has_nan(c)}
+            if with_nan and all(map(is_hidden, with_nan)):
+                failures.append(
+                    f"{function} gives NaN for a hidden case, and for no case that students see. "
+                    "If that is meant, add a public case that shows it."
+                )
+        evidence = f"{_count(self._solutions, 'solution')}, {self.reference.max_score} points"
         return Row("Correct solutions earn full marks", evidence, failures)
 
-    def _template(self) -> Row:
-        result = self.grader.grade_source(self.handout[self.assignment.filename])
+    @cached_property
+    def _template(self) -> Result:
+        return self._grade({name: self.handout[name] for name in self.assignment.files})
+
+    def _template_row(self) -> Row:
+        result = self._template
         failures = [f"it earns {f.score} for {f.name}" for f in result.functions if f.score]
+        failures += result.notes[result.one_cause and not result.flags :]
+        return Row("The template earns 0", _count(result.checks, "check"), failures)
+
+    def _feedback_row(self) -> Row:
+        """Render a right submission, an unwritten one and some wrong ones."""
+        some = self._mutants[:: len(self._mutants) // 4 + 1]
+        results = [self.reference, self._template]
+        results += [self._grade({file: m.source.encode()}, self._quick) for file, m in some]
+        failures = list(broken_templates(self.assignment, results))
+        return Row("The feedback can be written", _count(results, "submission"), failures)
+
+    def _constants_row(self) -> Row:
+        failures = []
+        public = [(function, group) for function, group in self.graded if not is_hidden(group)]
+        for function, group in public:
+            first, *others = self.store.cases(function, group)
+            tolerance = self.tolerance(function)
+            if all(
+                other.raises == first.raises
+                and (first.raises or not verdict(other, first.expected, tolerance)[0])
+                for other in others
+            ):
+                failures.append(
+                    f"every {group} case of {function} has the same answer. Add one that differs."
+                )
         return Row(
-            "The template earns 0", f"{len(result.checks)} checks", [*failures, *result.notes]
+            "A constant earns nothing", _count(public, "public group"), failures, (), bool(public)
         )
 
-    def _feedback(self) -> Row:
-        """For a right submission, an unwritten one and some wrong ones."""
-        sources = [self.handout[self.assignment.filename]]
-        sources += [
-            mutant.source.encode() for mutant in self.mutants[:: len(self.mutants) // 4 + 1]
-        ]
-        results = [self.reference, *map(self.grader.grade_source, sources)]
-        failures = list(broken_templates(self.assignment, results))
-        return Row("The feedback can be written", f"{len(results)} submissions", failures)
-
-    def _constants(self) -> Row:
-        failures = []
-        for function, group in self.graded:
-            first, *others = self.store.cases(function, group)
-            alike = not any(
-                problem_with(first.answer, o.answer, self.tolerance(function)) for o in others
-            )
-            if alike and not is_hidden(group):
-                failures.append(f"every {group} case of {function} has the same answer")
-        return Row("A constant earns nothing", "every public check", failures)
-
-    def _hidden_cases(self, function: str) -> list[StoredCase]:
-        groups = [group for name, group in self.graded if name == function and is_hidden(group)]
-        return [case for group in groups for case in self.store.cases(function, group)]
-
-    def _mistakes(self) -> Iterator[Row]:
-        catalogues = read_catalogues(self.assignment)
+    def _mistakes_rows(self) -> Iterator[Row]:
         margins: dict[str, float] = {}
-        confused, wrong_formulas = [], []
-        for function in self.functions:
-            catalogue, hidden = catalogues.get(function, Catalogue()), self._hidden_cases(function)
+        confused = []
+        for function in self.homework.functions:
+            catalogue = self.assignment.catalogues.get(function, Catalogue())
+            groups = [group for name, group in self.graded if name == function and is_hidden(group)]
+            hidden = [case for group in groups for case in self.store.cases(function, group)]
             tolerance = self.tolerance(function)
             if any(plain.margin(hidden, tolerance) > 1 for plain in catalogue.of_size(0)):
-                wrong_formulas.append(f"{function}: with no slips, its formula isn't the reference")
+                confused.append(f"{function}: with no slips, its formula isn't the reference")
             for mistake in catalogue.of_size(1):
                 name = f"{function}: {mistake.ids[0]}"
                 margins[name] = min(
@@ -151,79 +192,87 @@ class Audit:
         ]
         finite = [margin for margin in margins.values() if margin < float("inf")]
         least = f", the narrowest by {min(finite):,.0f}× the tolerance" if finite else ""
-        yield Row("Every listed mistake is caught", f"{len(margins)} mistakes{least}", narrow)
-        yield Row(
-            "Every listed mistake is told apart", "on public inputs", [*wrong_formulas, *confused]
-        )
+        listed = _count(margins, "mistake")
+        yield Row("Every listed mistake is caught", listed + least, narrow, (), bool(margins))
+        yield Row("Every listed mistake is told apart", listed, confused, (), bool(margins))
 
     def _named_as(
         self, function: str, catalogue: Catalogue, mistake: Explanation
     ) -> tuple[str, ...]:
-        def outcome(predicted: list[Any]) -> Outcome:
-            return Outcome("returned", predicted[-1]) if predicted else Outcome("raised")
+        def outcome(case: StoredCase, predicted: list[Any]) -> Outcome:
+            if predicted:
+                return Outcome("returned", wire.encode(predicted[-1]))
+            return Outcome("raised", errors=(f".{case.raises}",))
 
         cases = [*self.store.cases(function, SEARCH), *self.store.cases(function, PUBLIC)]
-        tolerance = self.tolerance(function)
-        seen = [observe(case, outcome(mistake.predict(case)), tolerance) for case in cases]
-        named = diagnose(seen, catalogue.explanations, catalogue.hints, tolerance)
-        return tuple(name for name, _ in named)
+        tolerance = self.tolerance(function)._replace(exact_types=False)
+        results = [judge(case, outcome(case, mistake.predict(case)), tolerance) for case in cases]
+        return tuple(name for name, _ in name_mistakes(results, catalogue, tolerance).mistakes)
 
-    def _mutants(self) -> Row:
-        """A survivor fails the audit if it is provably wrong. Others are usually just as right."""
-        mutants = self.mutants
-        hidden = [(function, group) for function, group in self.graded if is_hidden(group)]
-        public = [(function, group) for function in self.functions for group in (PUBLIC, SEARCH)]
-        failures, remarks = [], []
-        for line, change, source in mutants:
-            if self._first_wrong(source, hidden):
-                continue
-            where = f"{self.assignment.filename}:{line}: {change}"
-            result = self.grader.grade_source(source.encode())
-            if any(check.hidden and not check.passed for check in result.checks):
-                continue
-            if function := self._first_wrong(source, public):
-                failures.append(f"{where} makes {function} wrong, yet passes its hidden checks")
-            else:
-                remarks.append(f"{where} survives, and is right on every public input too")
-        caught = len(mutants) - len(failures) - len(remarks)
-        return Row(
-            "Mutants of the reference are caught", f"{caught} of {len(mutants)}", failures, remarks
-        )
-
-    def _independence(self) -> Row:
-        """By now the graders have met many wrong submissions, as they would in a batch."""
-        again = self.grader.grade_source(self.assignment.solution.read_bytes())
-        failures = [
-            f"{first.function}: {first.title} gave the reference {first.score}, then {later.score}"
-            for first, later in zip(self.reference.checks, again.checks, strict=True)
-            if first.score != later.score
+    @cached_property
+    def _mutants(self) -> list[tuple[str, Mutant]]:
+        functions = self.assignment.settings.functions
+        dropped = [name for name, function in functions.items() if function.points == 0]
+        mutants = [
+            (file, mutant)
+            for file in self.assignment.files
+            for mutant in mutants_of(
+                decode_source((self.assignment.reference / file).read_bytes()), dropped
+            )
         ]
-        return Row("No grade depends on an earlier one", "the reference, first and last", failures)
+        return mutants[:: len(mutants) // _MOST_MUTANTS + 1]
 
-    def _first_wrong(self, source: str, groups: list[tuple[str, str]]) -> str | None:
-        files = self.assignment.solution_files()
-        runner = Runner(
-            self.grader.server, Submission(self.assignment.filename, source.encode(), files)
-        )
-        for function, group in groups:
-            cases, budget = self.store.cases(function, group), runner.budget(_MUTANT_SECONDS)
-            seen = observe_all(runner, cases, budget, self.tolerance(function)) if cases else []
-            if any(observation.problem for observation in seen):
-                return function
-        return None
+    @cached_property
+    def _quick(self) -> Homework:
+        """The homework with a time limit that suits mutants, many of which never end."""
+        settings = self.assignment.settings
+        seconds = min(settings.limits.function_seconds, max(0.5, 3 * self._seconds))
+        limits = replace(settings.limits, function_seconds=seconds)
+        return replace(self.homework, settings=replace(settings, limits=limits))
 
-    def _other_seeds(self, count: int) -> Row:
+    def _mutants_row(self) -> Row:
+        """A survivor fails the audit if it is provably wrong. Others are usually just as right."""
+        specs, with_hidden = self.homework.specs, self.homework.with_hidden
+        deciding = [s for s in specs if s.blank.hidden or s.function not in with_hidden]
+        others = [*(s for s in specs if s not in deciding and not s.test), *self.homework.searches]
+        failures, remarks = [], []
+        for file, (line, change, source) in self._mutants:
+            session = Session(self._quick, self.grader.own_upload({file: source.encode()}))
+            if not _first_wrong(session, deciding):
+                where = f"{file}:{line}: {change}"
+                if function := _first_wrong(session, others):
+                    kind = "hidden checks" if function in with_hidden else "checks"
+                    failures.append(f"{where} makes {function} wrong, yet passes its {kind}")
+                else:
+                    remarks.append(f"{where} survives, and is right on every public input too")
+            session.runner.stop()
+        caught = len(self._mutants) - len(failures) - len(remarks)
+        evidence = f"{caught} of {len(self._mutants)}"
+        return Row("Mutants of the reference are caught", evidence, failures, remarks, caught > 0)
+
+    def _seeds_row(self, count: int) -> Row:
         failures = []
         for _ in range(count):
             seed = int.from_bytes(os.urandom(4), "big")
             try:
                 store = generated(self.assignment, seed, self.store.header.corpus)
-                found = self._solution_failures(self.grader.with_store(store))[1]
+                found = list(self._solution_failures(replace(self.homework, store=store)))
             except GraderFault as fault:
                 found = [str(fault)]
             failures += [f"seed {seed}: {failure}" for failure in found]
         return Row("Other seeds are as fair", f"{count} seeds", failures)
 
 
-def _failing(result: Result) -> str:
-    return ", ".join(function.name for function in result.to_fix)
+def _first_wrong(session: Session, specs: Sequence[CheckSpec]) -> str | None:
+    """Return the first function that fails one of the checks. The quickest checks go first."""
+    batches = [[spec] for spec in specs if not spec.test] + [[spec for spec in specs if spec.test]]
+    runs = (run for batch in batches for run in session.run(batch))
+    return next((run.spec.function for run in runs if not run.passed), None)
+
+
+def _has_nan(case: StoredCase) -> bool:
+    return len(case.encoded) < 2**20 and "float('nan')" in as_code(case.expected)
+
+
+def _count(things: Any, noun: str) -> str:
+    return f"{len(things)} {noun}{'s' * (len(things) != 1)}"

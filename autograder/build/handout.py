@@ -3,28 +3,33 @@
 import re
 from collections.abc import Sequence
 from importlib.util import decode_source
+from itertools import count
+from pathlib import Path
 
 from ..assignment.folder import Assignment
+from ..assignment.packages import lock_text
 from ..assignment.store import Store
-from ..authoring import top_level_names
-from ..files import write_atomically
-from ..grading.result import CheckResult, functions_of, tidy
+from ..files import read_tree, write_atomically
+from ..grading.checks import CheckSpec
+from ..result import CheckResult, functions_of, tidy
 from .local_checks import ARCHIVE, TEST_FILE, local_checks
 from .stubs import stubs_of
-from .zips import Files, read_tree
+from .zips import Files
 
 HANDOUT = "README.md"
 _POINTS = re.compile(rb"(<!-- points -->).*?(<!-- /points -->)", re.DOTALL)
 
 
-def handout_files(assignment: Assignment, store: Store, checks: Sequence[CheckResult]) -> Files:
-    """`checks` are from grading the reference, so they know which cases they use."""
-    files = read_tree(assignment.template) if assignment.template.is_dir() else {}
-    names = top_level_names(functions_of(checks))
-    source = decode_source(assignment.solution.read_bytes())
-    files[assignment.filename] = stubs_of(source, names).encode()
+def handout_files(assignment: Assignment, store: Store, specs: Sequence[CheckSpec]) -> Files:
+    files = read_tree(assignment.template) | assignment.provided
+    checks = [spec.blank for spec in specs]
+    for name, graded in assignment.wanted(functions_of(checks)).items():
+        source = decode_source((assignment.reference / name).read_bytes())
+        files[name] = stubs_of(source, graded).encode()
+    lock = lock_text(assignment.settings.packages, assignment.root)
+    files["requirements.txt"] = f"{lock}pytest\n".encode()
     files["test_public.py"] = TEST_FILE.encode()
-    files[ARCHIVE] = local_checks(assignment, store, checks, files.get(ARCHIVE))
+    files[ARCHIVE] = local_checks(assignment, store, specs, lock)
     if HANDOUT in files:
         table = _points_table(checks).encode()
         files[HANDOUT] = _POINTS.sub(
@@ -44,15 +49,25 @@ def _points_table(checks: Sequence[CheckResult]) -> str:
 
 
 def update_template(assignment: Assignment, files: Files) -> list[str]:
-    """Write the files that differ. Anything that could have been edited by hand is kept as .bak."""
+    """Write the files that differ, and return their names. What they held is backed up."""
     changed = []
     for name, content in files.items():
         path = assignment.template / name
         old = path.read_bytes() if path.exists() else None
         if old != content:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if old and name.endswith(".py"):
-                write_atomically(path.with_name(f"{name}.bak"), old)
+            if old and name not in (ARCHIVE, HANDOUT):
+                _back_up(path, old)
             write_atomically(path, content)
             changed.append(name)
     return changed
+
+
+def _back_up(path: Path, content: bytes) -> None:
+    """Keep a file that may have been edited by hand, without replacing an earlier backup."""
+    for number in count(1):
+        backup = path.with_name(f"{path.name}{f'.{number}' * (number > 1)}.bak")
+        if not backup.exists():
+            write_atomically(backup, content)
+        if backup.read_bytes() == content:
+            return

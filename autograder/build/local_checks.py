@@ -1,23 +1,29 @@
-"""`checks.pyz`: lets a student run the public checks with only NumPy and pytest.
+"""`checks.pyz`, with which a student runs the public phase with only pytest and the packages.
 
-It holds the grader's own comparison and diagnosis, and data. The mistakes' formulas would give the
-solution away, so it has only what each returns on the public cases.
+It holds the grader's own code, and data. The reference and the mistakes' formulas would give the
+solution away, so it has only what they return on the public and search cases.
 """
 
+import ast
 import hashlib
 import io
+import json
+import re
 import zipfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from ..assignment.catalogue import Catalogue, read_catalogues
+from ..assignment.catalogue import Catalogue
 from ..assignment.folder import PACKAGE, Assignment
-from ..assignment.store import Store, StoredCase, pack
+from ..assignment.reference import ReferenceRunner
+from ..assignment.store import Store, StoredCase, is_hidden
 from ..authoring import PUBLIC, SEARCH
-from ..grading.result import CheckResult, functions_of
+from ..grading.checks import CheckSpec
+from ..sandbox.runner import Job
 from ..values import wire
 from .zips import zipped
 
@@ -25,132 +31,190 @@ ARCHIVE = "checks.pyz"
 TEST_FILE = '''"""The public checks. Run `python -m pytest` in this folder."""
 
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
 
 HERE = Path(__file__).resolve().parent
+if sys.version_info < (3, 10):  # noqa: UP036
+    pytest.exit("These checks need Python 3.10 or later, and this is " + sys.version.split()[0])
+if not (HERE / "checks.pyz").exists():
+    pytest.exit(
+        "checks.pyz is missing. Students: download the handout again. Staff: run `autograder "
+        "build`, or ./run_autograder in a clone of the grader."
+    )
 sys.path.insert(0, str(HERE / "checks.pyz"))
 
-from autograder.local.checks import Practice  # noqa: E402
+from autograder.local.checks import LocalChecks  # noqa: E402
 
-practice = Practice(HERE)
+checks = LocalChecks(HERE)
+for difference in checks.differences():
+    warnings.warn(difference, stacklevel=1)
 
 
-@pytest.mark.parametrize("function", practice.functions)
-def test_public(function: str) -> None:
-    verdict, feedback = practice.check(function)
+@pytest.mark.parametrize("function", checks.functions)
+def test_public(function):
+    verdict, feedback = checks.check(function)
     if verdict == "failed":
         pytest.fail(feedback, pytrace=False)
     if verdict == "undecided":
         pytest.xfail(feedback)
 '''
 
-_MODULES = """
-    authoring errors text values/compare assignment/store local/checks local/clock
-    grading/diagnosis grading/findings grading/observation grading/result values/show
-    grading/wording worker/program worker/protocol worker/stand_ins worker/statements
-    worker/prints worker/sources values/wire
-""".split()  # noqa: SIM905
-
 
 def local_checks(
-    assignment: Assignment, store: Store, checks: Sequence[CheckResult], existing: bytes | None
+    assignment: Assignment, store: Store, specs: Sequence[CheckSpec], lock: str
 ) -> bytes:
-    """`existing` is kept if it is up to date: the last digits of its data vary by machine."""
-    settings = assignment.settings
-    functions = functions_of(check for check in checks if PUBLIC in check.groups)
-    files = {f"autograder/{name}.py": (PACKAGE / f"{name}.py").read_bytes() for name in _MODULES}
-    files |= {f"{name.rpartition('/')[0]}/__init__.py": b"" for name in list(files)}
-    files["index"] = wire.encode(
-        {
-            "filename": assignment.filename,
-            "salvage": settings.salvage,
-            "limits": vars(settings.limits),
-            "tolerances": {function: settings.tolerance(function) for function in functions},
-            "prerequisites": {function: settings.prerequisites(function) for function in functions},
+    """Return the archive. One that is up to date is kept, as its last digits vary by machine."""
+    open_specs = [spec for spec in specs if spec.checks_cases and not spec.error_text]
+    public = {
+        function: {
+            g: packed for g, packed in store.groups.get(function, {}).items() if not is_hidden(g)
         }
-    )
+        for function in dict.fromkeys(spec.function for spec in open_specs)
+    }
+    public = {function: groups for function, groups in public.items() if groups}
+    environment, pins = assignment.environment, re.findall(r"(?m)^([\w.-]+)==([\w.+!]+)", lock)
+    index = {
+        "functions": list(public),
+        "with_hidden": sorted({spec.function for spec in specs if spec.blank.hidden}),
+        "settings": asdict(assignment.settings),
+        "wanted": assignment.wanted(spec.function for spec in specs),
+        "provided": {
+            n: hashlib.sha256(data).hexdigest() for n, data in assignment.provided.items()
+        },
+        "packages": environment.names,
+        "modules": environment.modules,
+        "versions": {
+            name: versions
+            for name in environment.names
+            if (versions := [version for pin, version in pins if _same_package(pin, name)])
+        },
+    }
+    files = _modules_for("local/checks.py") | {"index.json": json.dumps(index).encode()}
     made_of = [
         sorted(files.items()),
         store.header.sources,
         (PACKAGE / "build/local_checks.py").read_bytes(),
     ]
     files["version"] = hashlib.sha256(repr(made_of).encode()).hexdigest().encode()
-    with (
-        suppress(zipfile.BadZipFile, KeyError),
-        zipfile.ZipFile(io.BytesIO(existing or b"")) as old,
-    ):
-        if existing and old.read("version") == files["version"]:
+    with suppress(OSError, zipfile.BadZipFile, KeyError):
+        existing = (assignment.template / ARCHIVE).read_bytes()
+        if zipfile.ZipFile(io.BytesIO(existing)).read("version") == files["version"]:
             return existing
 
-    catalogues = read_catalogues(assignment)
-    for function in functions:
-        public, search = store.cases(function, PUBLIC), store.cases(function, SEARCH)
-        catalogue = catalogues.get(function, Catalogue())
-        files[f"data/{function}"] = wire.encode(
-            {
-                "public": pack(public),
-                "search": pack(search),
-                "hints": catalogue.hints,
-                **_predictions(catalogue, [*search, *public]),
-                "answers": _answers(assignment, store, function),
-            }
-        )
+    files["cases"] = wire.encode(public)
+    files["answers"] = wire.encode(_answers(assignment, store, list(public)))
+    for function in public:
+        catalogue = assignment.catalogues.get(function, Catalogue())
+        files[f"mistakes/{function}"] = _predictions(catalogue, _open_cases(store, function))
     return zipped(files)
 
 
-def _predictions(catalogue: Catalogue, cases: list[StoredCase]) -> dict[str, Any]:
-    """Each distinct prediction once, and each distinct explanation as a row of their numbers."""
+def _same_package(one: str, other: str) -> bool:
+    return re.sub("[-_.]", "", one).lower() == re.sub("[-_.]", "", other).lower()
+
+
+def _modules_for(first: str) -> dict[str, bytes]:
+    """Return one of our modules and all those that it imports, by their paths in the archive."""
+    files, waiting = {}, [PACKAGE / first]
+    while waiting:
+        path = waiting.pop()
+        name = path.relative_to(PACKAGE.parent).as_posix()
+        if path.exists() and name not in files:
+            files[name] = path.read_bytes()
+            files[f"{name.rpartition('/')[0]}/__init__.py"] = b""
+            for node in ast.parse(files[name]).body:
+                if isinstance(node, ast.ImportFrom) and node.level:
+                    base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+                    waiting += [
+                        base.with_suffix(".py"),
+                        *(base / f"{a.name}.py" for a in node.names),
+                    ]
+    return files
+
+
+def _open_cases(store: Store, function: str) -> list[StoredCase]:
+    return [*store.cases(function, SEARCH), *store.cases(function, PUBLIC)]
+
+
+def _predictions(catalogue: Catalogue, cases: list[StoredCase]) -> bytes:
+    """Encode each distinct prediction once, and each explanation as a row of their numbers."""
     numbers: dict[bytes, int] = {}
-    rows: dict[tuple[int, ...], tuple[str, ...]] = {}
+    rows: dict[object, None] = {}
     for explanation in catalogue.explanations:
         encoded = (wire.encode([*map(_coarse, explanation.predict(case))]) for case in cases)
         row = tuple(numbers.setdefault(prediction, len(numbers)) for prediction in encoded)
-        rows.setdefault(row, explanation.ids)
-    return {"predictions": list(numbers), "explanations": [[ids, row] for row, ids in rows.items()]}
+        rows[explanation.ids, row] = None
+    data = {"hints": catalogue.hints, "predictions": list(numbers), "explanations": list(rows)}
+    return wire.encode(data)
 
 
 def _coarse(value: Any) -> Any:
-    """To eight digits or so, which is finer than the tolerance and compresses to half."""
+    """Keep eight digits or so, which is finer than the tolerance and compresses to half."""
     if isinstance(value, np.ndarray) and value.dtype == np.float64:
         return (value.ravel().view(np.int64) >> 24 << 24).view(np.float64).reshape(value.shape)
     return value
 
 
-def _answers(assignment: Assignment, store: Store, function: str) -> list[list[Any]]:
-    """For follow-through: the prerequisites' answers to the calls that are likely to be made."""
-    prerequisites = assignment.settings.prerequisites(function)
-    if not prerequisites:
-        return []
-    solution = assignment.load(assignment.solution.stem)
-    originals = {name: getattr(solution, name) for name in prerequisites if hasattr(solution, name)}
-    cases = [*store.cases(function, PUBLIC), *store.cases(function, SEARCH)]
-    calls = [wire.encode(case.args) for case in cases]
+def _answers(
+    assignment: Assignment, store: Store, functions: list[str]
+) -> list[tuple[bytes, bytes]]:
+    """Return the prerequisites' answers to the calls that students are likely to make."""
+    answers: dict[bytes, bytes] = {}
+    with (
+        closing(ReferenceRunner.trusted(assignment)) as watched,
+        closing(ReferenceRunner.trusted(assignment)) as reference,
+    ):
+        for function in functions:
+            examples = [
+                c
+                for f in assignment.settings.prerequisites(function)
+                for c in _open_cases(store, f)
+            ]
+            if not examples:
+                continue
+            runner = reference.fresh(functions)
 
-    def recorded(original: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            calls.append(wire.encode(list(args)))
-            return original(*args, **kwargs)
+            def answer(name: str, args: Sequence[Any]) -> object:
+                script = wire.encode([[name, list(args)]])
+                [[outcome]] = runner.run([Job([script], runner.budget(60))])  # noqa: B023
+                if outcome.kind != "returned":
+                    return "It has no answer."
+                return [answers.setdefault(script, outcome.value)]
 
-        return call
-
-    vars(solution).update({name: recorded(original) for name, original in originals.items()})
-    try:
-        for case in cases:
-            getattr(solution, case.steps[0].name)(*case.steps[0].args or ())
-    finally:
-        vars(solution).update(originals)
-
-    answers = []
-    for name, original in originals.items():
-        forms = [_form(case.args) for case in store.cases(name, PUBLIC)]
-        for call in dict.fromkeys(calls):
-            if _form(wire.decode(call)) in forms:
-                with suppress(Exception):  # then it wasn't a valid call
-                    answers.append([name, wire.decode(call), original(*wire.decode(call))])
-    return answers
+            calls = _calls_made(watched, functions, _open_cases(store, function), examples, answer)
+            forms = {(case.steps[0].name, _form(case.steps[0].args)) for case in examples}
+            for args in list(calls):
+                for name, _ in sorted(form for form in forms if form[1] == _form(args)):
+                    answer(name, args)
+            runner.stop()
+    return list(answers.items())
 
 
-def _form(args: list[Any]) -> list[object]:
-    return [(type(arg), getattr(arg, "ndim", 0)) for arg in args]
+def _calls_made(
+    reference: ReferenceRunner,
+    functions: list[str],
+    cases: list[StoredCase],
+    examples: list[StoredCase],
+    answer: Any,
+) -> Iterator[Sequence[Any]]:
+    """Yield the cases' own arguments, and those that the reference passes to each prerequisite."""
+    yield from (case.steps[0].args for case in cases)
+    runner, asked = reference.fresh(functions), []
+
+    def record(question: bytes) -> Any:
+        name, args, _ = wire.decode(question)
+        asked.append(args)
+        return answer(name, args)
+
+    for example in {case.steps[0].name: case for case in examples}.values():
+        runner.stand_in([(example.script, False)], record)
+        runner.run([Job([case.script for case in cases], runner.budget(600))])
+    runner.stop()
+    yield from asked
+
+
+def _form(args: Sequence[Any]) -> tuple[tuple[str, int], ...]:
+    return tuple((type(arg).__name__, getattr(arg, "ndim", 0)) for arg in args)

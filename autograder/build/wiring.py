@@ -1,4 +1,4 @@
-"""Finds the slips of the pen that would quietly leave part of an assignment unused."""
+"""Finds the typing mistakes that would quietly leave part of an assignment unused."""
 
 import ast
 import io
@@ -13,8 +13,8 @@ from ..authoring import SEARCH
 from ..errors import GraderFault
 from ..feedback.render import TEMPLATES, Renderer
 from ..files import files_in
-from ..grading.result import CheckResult, Result
 from ..platforms.outputs import results_of
+from ..result import CheckResult, Result
 
 
 def loose_ends(

@@ -2,11 +2,11 @@
 
 import io
 import zipfile
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 
 from ..assignment.folder import BUNDLED, PACKAGE, Assignment
-from ..files import files_in
+from ..assignment.packages import LOCK, lock_text
+from ..files import read_tree
 
 Files = Mapping[str, bytes]
 
@@ -26,19 +26,21 @@ def zipped(files: Files) -> bytes:
     return buffer.getvalue()
 
 
-def read_tree(folder: Path, prefix: str = "", leave_out: Collection[str] = ()) -> dict[str, bytes]:
-    paths = files_in(folder, leave_out)
-    return {prefix + path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+def _under(prefix: str, files: Files) -> dict[str, bytes]:
+    return {prefix + name: content for name, content in files.items()}
 
 
 def assignment_files(assignment: Assignment) -> dict[str, bytes]:
-    """What grading needs of an assignment: not its corpus, its old seeds or other solutions."""
-    files = read_tree(assignment.reference, "reference/", {"sample", "solutions"})
-    return files | {"reference/hidden/store": (assignment.hidden / "store").read_bytes()}
+    """Return what grading needs of an assignment: not its corpus, old seeds or other solutions."""
+    files = _under("reference/", read_tree(assignment.reference, {"hidden", "sample", "solutions"}))
+    files["reference/hidden/store"] = (assignment.hidden / "store").read_bytes()
+    return files | {LOCK: lock_text(assignment.settings.packages, assignment.root).encode()}
 
 
 def gradescope_files(assignment: Assignment) -> Files:
-    files = assignment_files(assignment) | read_tree(PACKAGE, "autograder/", _NOT_FOR_GRADING)
+    files = assignment_files(assignment) | _under(
+        "autograder/", read_tree(PACKAGE, _NOT_FOR_GRADING)
+    )
     # A checkout made on Windows has line ends that bash can't read.
     files |= {name: (BUNDLED / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS}
     requirements = (BUNDLED / "requirements.txt").read_bytes()

@@ -1,43 +1,61 @@
 """`autograder audit`"""
 
+import textwrap
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from ..assignment.folder import Assignment, editable
-from ..assignment.hidden import current_store
-from ..build.audit import Audit, Row
-from ..build.zips import Files
 from ..errors import GraderFault
-from ..grading.startup import open_grader
 from ..text import printable
+
+if TYPE_CHECKING:
+    from ..build.audit import Row
+    from ..build.zips import Files
 
 _FIRST_CLAIM = "The hidden data can be made"
 
 
 def main(options: Namespace) -> int:
-    handout = audited(editable(options.assignment), confined=options.confined, seeds=options.seeds)
-    return 0 if handout else 1
+    zips = audited(editable(options.assignment), confined=options.confined, seeds=options.seeds)
+    return 0 if zips else 1
 
 
-def audited(assignment: Assignment, *, confined: bool, seeds: int | None = None) -> Files | None:
-    """Print the table, and return the handout that was audited if every claim holds."""
+def audited(
+    assignment: Assignment, *, confined: bool, seeds: int | None = None
+) -> "tuple[Files, Files] | None":
+    """Print the table. If every claim holds, return the files of the two zips that were audited."""
+    assignment.environment.activate()  # before NumPy is imported
+    from ..assignment.hidden import current_store, note_corpus
+    from ..build.audit import Audit, Row
+    from ..build.zip_check import zip_row
+    from ..build.zips import gradescope_files
+    from ..grading.startup import open_grader
+
+    claim = _FIRST_CLAIM
     try:
         store = current_store(assignment)
+        note_corpus(assignment, store.header.corpus)
+        print(f"{printable(assignment.settings.title)}, on hidden data {store.fingerprint}\n")
+        corpus = ", drawing on the corpus" * bool(store.header.corpus)
+        _show(Row(claim, f"and the worked examples hold{corpus}", []))
+        claim = "The graders can be run"
+        with open_grader(assignment, confined=confined) as grader:
+            audit = Audit(grader)
+            if all([_show(row) for row in audit.rows(seeds)]):  # noqa: C419
+                files = gradescope_files(assignment)
+                if _show(zip_row(assignment, files, audit.reference, confined=confined)):
+                    print("\nThe audit passed.")
+                    return files, audit.handout
     except GraderFault as fault:
-        _show(Row(_FIRST_CLAIM, "", [str(fault)]))
-        print("\nThe audit failed.")
-        return None
-    print(f"{assignment.settings.title}, on hidden data {store.fingerprint}\n")
-    passed = _show(Row(_FIRST_CLAIM, "and the worked examples hold", []))
-    with open_grader(assignment, confined=confined) as grader:
-        audit = Audit(grader)
-        for row in audit.rows(seeds):
-            passed &= _show(row)
-        print(f"\nThe audit {'passed' if passed else 'failed'}.")
-        return audit.handout if passed else None
+        _show(Row(claim, "", [str(fault)]))
+    print("\nThe audit failed.")
+    return None
 
 
-def _show(row: Row) -> bool:
-    print(f"{'FAIL' if row.failures else 'pass'}  {row.claim:<38}{row.evidence}")
-    for line in dict.fromkeys([*row.failures, *row.remarks]):
-        print(f"        {printable(line)}")
+def _show(row: "Row") -> bool:
+    status = "FAIL" if row.failures else "pass" if row.tested else "----"
+    untested = "" if row.tested else ", so this shows nothing"
+    print(f"{status}  {row.claim:<38}{row.evidence}{untested}")
+    for text in dict.fromkeys([*row.failures, *row.remarks]):
+        print(textwrap.indent(printable(text), " " * 8))
     return not row.failures

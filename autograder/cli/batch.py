@@ -30,6 +30,7 @@ def main(options: Namespace) -> int:
             due=options.due,
             extensions=options.extensions,
             new_data=options.new_data,
+            student_view=options.student_view,
         )
         rows, text = grade_class(assignment, batch, _with_progress_bar)
     print(text)

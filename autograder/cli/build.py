@@ -4,8 +4,6 @@ import re
 from argparse import Namespace
 
 from ..assignment.folder import editable
-from ..build.handout import HANDOUT, update_template
-from ..build.zips import gradescope_files, zipped
 from ..errors import UserError
 from ..files import check_writable, write_atomically
 from .audit import audited
@@ -17,10 +15,13 @@ def main(options: Namespace) -> int:
         if out.resolve().is_relative_to(folder):
             raise UserError(f"--out must be outside {folder}, or the answers would be packed in.")
     check_writable(out)
-    handout = audited(assignment, confined=options.confined)
-    if not handout:
+    if not (zips := audited(assignment, confined=options.confined)):
         print("Nothing was built.")
         return 1
+    from ..build.handout import HANDOUT, update_template
+    from ..build.zips import zipped
+
+    for_gradescope, handout = zips
     if not assignment.installed and (changed := update_template(assignment, handout)):
         print(f"Updated {', '.join(changed)} in {assignment.template}.")
     for name, function in assignment.settings.functions.items():
@@ -29,7 +30,7 @@ def main(options: Namespace) -> int:
         ):
             print(f"{name} is dropped, but the text of {HANDOUT} still mentions it.")
     out.mkdir(parents=True, exist_ok=True)
-    write_atomically(out / "autograder.zip", zipped(gradescope_files(assignment)), mode=0o600)
+    write_atomically(out / "autograder.zip", zipped(for_gradescope), mode=0o600)
     write_atomically(out / "handout.zip", zipped(handout))
     print(f"Wrote {out / 'autograder.zip'}, for Gradescope and staff only.")
     print(f"Wrote {out / 'handout.zip'}, for students.")

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from ..authoring import top_level_names
 from ..errors import UserError
 from ..files import check_writable
 from ..grading.startup import open_grader
+from ..text import one_line
 
 if TYPE_CHECKING:
     from ..grading.grader import Grader
@@ -41,7 +43,8 @@ def main(options: Namespace) -> int:
 
 
 def _sample(assignment: Assignment) -> Path:
-    sample = assignment.reference / "sample" / assignment.filename
+    sample = assignment.reference / "sample"
+    sample = sample / assignment.filename if len(assignment.files) == 1 else sample
     if not sample.exists():
         raise _WrongCall("Name a submission to grade: this assignment has no sample.")
     print("No submission was named, so this is a sample with a few mistakes.\n", file=sys.stderr)
@@ -72,14 +75,25 @@ def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
     else:
         result = grader.grade(grader.read(UploadPath(path)))
         result = rules.with_late_penalty(result, assignment.settings.late, metadata)
-        renderer = Renderer(assignment)
-        document, page = results_of(result, renderer), renderer.page(result)
-        text = renderer.terminal(result, sys.stdout)
+        result = replace(
+            result,
+            student=one_line(path.resolve().name) if path.is_dir() and not on_gradescope else "",
+        )
+        renderer, shown = (
+            Renderer(assignment),
+            result.for_student if options.student_view else result,
+        )
+        document, page = results_of(result, renderer), renderer.page(shown)
+        text = renderer.terminal(shown, sys.stdout)
     rules.hand_on(document, metadata)
     write_outputs(out, results.as_text(document), page)
     print(text)
-    if any(test.get("visibility", "visible") != "visible" for test in document["tests"]):
-        print(f"For staff: the full score, with withheld checks, is in {RESULTS}.", file=sys.stderr)
+    withheld = any(test.get("visibility", "visible") != "visible" for test in document["tests"])
+    if withheld and not options.student_view:
+        print(
+            "For staff: students don't see hidden checks yet. For their view, add --student-view.",
+            file=sys.stderr,
+        )
     for flag in document["extra_data"].get("flags", ()):
         print(f"For staff: {flag}", file=sys.stderr)
     print(f"Wrote {out / RESULTS}{f' and {out / PAGE}' if page else ''}.", file=sys.stderr)

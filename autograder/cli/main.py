@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--extensions", type=Path, metavar="FILE", help="with --batch: students and deadlines")
     add("--new-data", action="store_true", help="with --batch: regrade on changed hidden data")
 
-    summary = "For staff: show a submission's failing hidden cases in full."
+    summary = "For staff: show a submission's failing cases, the hidden ones too."
     add = command("inspect", summary, runs_code=True).add_argument
     add("submission", type=Path, help="a file, a folder or a zip; with --batch, a name or an email")
     add("functions", nargs="*", metavar="FUNCTION", help="default: all that fail")

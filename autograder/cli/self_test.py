@@ -15,7 +15,7 @@ def main(options: Namespace) -> int:
         from ..feedback.render import Renderer
         from ..platforms.outputs import results_of
 
-        result = grader.grade_source(assignment.solution.read_bytes())
+        result = grader.grade(grader.own_upload({}), for_staff=True)
         renderer = Renderer(assignment)
         results_of(result, renderer)
         renderer.page(result)

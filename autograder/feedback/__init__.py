@@ -1,1 +1,1 @@
-"""Renders a Result through Jinja templates. Nothing here decides what may be shown."""
+"""Explains wrong answers, and renders a Result through Jinja templates."""

@@ -1,9 +1,9 @@
 """The Jinja environment. A file in the assignment's reference/templates replaces ours."""
 
 import os
-import textwrap
-from collections.abc import Callable
+import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -12,11 +12,18 @@ import platformdirs
 
 from ..assignment.folder import Assignment
 from ..errors import blamed_on
-from ..grading.result import Result
+from ..result import Result
 from ..text import one_line
+from . import words
 
 TEMPLATES = Path(__file__).with_name("templates")
-_STYLES = {"bold": 1, "dim": 2, "bad": 31, "good": 32, "warn": 33, "code": 36}
+_RENAMED = {
+    "to_mend": "to_fix",
+    "finding": "diagnosis",
+    "due": "expected",
+    "adds_example": "example",
+}
+_OLD_NAME = re.compile(rf"\.({'|'.join(_RENAMED)})\b")
 
 
 class Renderer:
@@ -31,29 +38,42 @@ class Renderer:
             return environment.get_template(name).render(values)
 
     def terminal(self, result: Result, stream: TextIO, *, staff: bool = False) -> str:
+        """Render the result as it is given. With `staff`, every failed check is listed."""
         colour = (
             stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         )
-        text = self.render(
-            "terminal.txt", result=result if staff else result.for_student, staff=staff
-        )
-        return text.translate(_COLOUR if colour else _NO_COLOUR)
+        text = self.render("terminal.txt", result=result, staff=staff)
+        return text.translate(words.COLOUR if colour else words.NO_COLOUR)
 
     def page(self, result: Result) -> str:
-        return self.render("feedback.html", result=result.for_student)
+        return self.render("feedback.html", result=result.after_due_date)
 
     def gradescope(self, result: Result) -> tuple[str, list[str]]:
-        """The text at the top of the results, and that of each check."""
+        """Return the text at the top of the results, and that of each check."""
+        checks = [check if check.withheld else check.redacted for check in result.checks]
         with blamed_on("The template gradescope.txt"):
             macros: Any = self._text.get_template("gradescope.txt").module
-            texts = [macros.summary(result.for_student), *map(macros.check, result.checks)]
-        summary, *outputs = (str(text).strip("\n").translate(_NO_COLOUR) for text in texts)
+            texts = [macros.summary(result.for_student), *map(macros.check, checks)]
+        summary, *outputs = (str(text).strip("\n").translate(words.NO_COLOUR) for text in texts)
         return summary, outputs
+
+
+class _Loader(jinja2.FileSystemLoader):
+    """Migrates an assignment's templates from version 0.1, as a built zip may hold some."""
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> Any:
+        def renamed(code: re.Match[str]) -> str:
+            return re.sub(r"\w+", lambda word: _RENAMED.get(word[0], word[0]), code[0])
+
+        source, filename, is_current = super().get_source(environment, template)
+        if _OLD_NAME.search(source):
+            source = re.sub(r"(?s){{.*?}}|{%.*?%}", renamed, source)
+        return source, filename, is_current
 
 
 def _environment(folders: list[Path], *, escape: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folders),
+        loader=_Loader(folders),
         autoescape=escape,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -61,33 +81,14 @@ def _environment(folders: list[Path], *, escape: bool) -> jinja2.Environment:
         auto_reload=False,
         bytecode_cache=_bytecode_cache("html" if escape else "text"),
     )
-    environment.filters |= {"wrap": _wrap, "one_line": one_line}
-    environment.filters |= {name: _styler(code) for name, code in _STYLES.items()}
+    environment.globals["words"] = words
+    environment.filters |= {"wrap": words.wrap, "one_line": one_line}
+    environment.filters |= {name: partial(words.styled, style=name) for name in words.STYLES}
     return environment
 
 
-# A style is marked with a private-use character, which no text in a Result can hold, and becomes
-# an escape code, or nothing, at the very end. So one set of macros serves every plain-text view.
-_MARK = 0xE000
-_COLOUR = {_MARK + code: f"\x1b[{code}m" for code in (0, *_STYLES.values())}
-_NO_COLOUR = dict.fromkeys(_COLOUR)
-
-
-def _styler(code: int) -> Callable[[object], str]:
-    return lambda text: f"{chr(_MARK + code)}{text}{chr(_MARK)}"
-
-
-def _wrap(text: str, hang: int = 0) -> str:
-    if len(text) <= 92:
-        return text
-    hanging = " " * hang
-    return textwrap.fill(
-        text, 92, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
-    )
-
-
 def _bytecode_cache(kind: str) -> jinja2.BytecodeCache | None:
-    """Compiling the templates would take longer than grading."""
+    """Return a cache, as compiling the templates would take longer than grading."""
     folder = platformdirs.user_cache_path("bayes-autograder") / f"jinja-{jinja2.__version__}"
     with suppress(OSError):
         folder.mkdir(0o700, parents=True, exist_ok=True)

@@ -1,1 +1,1 @@
-"""From a submission to its Result: pytest graders, comparison and diagnosis."""
+"""From an upload to its Result. Start at `phases.grade_submission`."""

@@ -1,27 +1,31 @@
-"""Grades uploads, one after another, with an assignment's graders collected once."""
+"""Grades uploads in the sandbox, one after another, with all that they share set up once."""
 
-import time
-from copy import copy
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 
-from ..assignment.catalogue import read_catalogues
+from ..assignment.catalogue import Catalogue
 from ..assignment.folder import Assignment
+from ..assignment.reference import ReferenceRunner
+from ..assignment.settings import check_function_names
 from ..assignment.store import Store
-from ..authoring import top_level_names
+from ..errors import GraderFault
+from ..result import CheckResult, Result
+from ..sandbox.channel import Channel
 from ..sandbox.launcher import ForkServer
-from ..sandbox.limits import MEGABYTE
-from ..sandbox.runner import Submission
+from ..sandbox.limits import MEGABYTE, Budget
+from ..sandbox.runner import Job
 from ..sandbox.self_check import check_confinement
 from ..submission.upload import Refusal, Upload, UploadPath, read_upload
-from ..text import one_line, printable, shortened
-from .examination import Examination, Hall
-from .oracle import ReferenceRunner
-from .plugin import Graders
-from .result import Result, functions_of
+from ..worker.protocol import MAX_FREE_REPLY, Outcome
+from .checks import CheckSpec, check_group, default_checks, numbered
+from .graders import Graders
+from .phases import grade_submission
+from .session import Answerer, Homework
 
-_MAX_NOTES = 20
+_REFERENCE_SHARE = 4  # the reference's worker gets this fraction of the memory limit
 
 
 class Grader:
@@ -31,77 +35,88 @@ class Grader:
         """`secrets` are further paths that the sandbox has to keep from submissions."""
         self.assignment = assignment
         self.store = store
-        self.server = server
-        self.graders = Graders(assignment)
-        self._oracle = ReferenceRunner(assignment, confined=server.confined)
-        catalogues = cache(lambda: read_catalogues(assignment))
-        self._hall = Hall(
-            assignment.settings, store, self.graders, server, self._oracle, catalogues
-        )
-        self.checks = tuple(grader.check for grader in self.graders.all)
-        self.functions = functions_of(self.checks)
-        if server.confined:
-            check_confinement(server, [assignment.solution, assignment.hidden / "store", *secrets])
+        limits = assignment.settings.limits
+        limits = replace(limits, memory_mb=max(96, limits.memory_mb // _REFERENCE_SHARE))
+        with ExitStack() as stack:
+            graders = stack.enter_context(closing(Graders(assignment)))
+            self._reference = ReferenceRunner(assignment, limits, confined=server.confined)
+            stack.callback(self._reference.close)
+            specs = _specs(assignment, store, graders)
+            self.checks = tuple(spec.blank for spec in specs)
+            self.functions = list(dict.fromkeys(spec.function for spec in specs))
+            self.homework = Homework(
+                settings=assignment.settings,
+                wanted=assignment.wanted(self.functions),
+                provided=assignment.provided,
+                packages=assignment.environment.names,
+                store=store,
+                specs=specs,
+                with_hidden={spec.function for spec in specs if spec.blank.hidden},
+                catalogue=lambda function: assignment.catalogues.get(function) or Catalogue(),
+                connect=partial(Channel, server),
+                reference=self._answerer,
+                run_tests=graders.run,
+            )
+            if server.confined:
+                own = [assignment.solution, assignment.hidden / "store"]
+                check_confinement(server, [*own, *secrets])
+            self.close = stack.pop_all().close
 
-    def read(self, place: UploadPath) -> Upload | Refusal:
-        return read_for(self.assignment, self.functions, place)
+    def read(self, path: UploadPath) -> Upload | Refusal:
+        return read_for(self.assignment, self.functions, path)
 
     def grade(self, upload: Upload | Refusal, *, for_staff: bool = False) -> Result:
-        """A result `for_staff` shows hidden cases, and must never reach a student."""
-        settings = self.assignment.settings
-        if isinstance(upload, Refusal):
-            unmarked = tuple(check._replace(verdict="Nothing was graded.") for check in self.checks)
-            note, flag = printable(str(upload)), "There was nothing to grade."
-            return Result(settings.title, "", self.store.fingerprint, unmarked, (note,), (flag,))
+        """Grade an upload. A result `for_staff` shows hidden cases, so no student may see it."""
+        return grade_submission(self.homework, upload, for_staff=for_staff)
 
-        deadline = time.monotonic() + settings.limits.total_seconds
-        filename, names = self.assignment.filename, top_level_names(self.functions)
-        submission = Submission(
-            filename, upload.files[filename], upload.files, settings.salvage, deadline, names
+    def own_upload(self, files: Mapping[str, bytes]) -> Upload:
+        """Return the reference as an upload, with these files in place of its own."""
+        return Upload(self.assignment.filename, {**self.assignment.solution_files(), **files}, ())
+
+    def _answerer(self) -> Answerer:
+        runner = self._reference.fresh(self.functions)
+
+        def answer(script: bytes, budget: Budget) -> Outcome:
+            return runner.run([Job([script], budget, MAX_FREE_REPLY)])[0][0]
+
+        return answer
+
+
+def _specs(assignment: Assignment, store: Store, graders: Graders) -> list[CheckSpec]:
+    """Return the graders' checks, and default ones for the functions that have none."""
+    settings, specs = assignment.settings, list(graders.specs)
+    graded = {spec.function for spec in specs}
+    for function in store.groups:
+        # Next to graders, a function's cases count only if the settings give it points.
+        if function not in graded and (not graded or settings.of(function).points is not None):
+            specs += default_checks(function, store, settings)
+    check_function_names(assignment.settings_file, settings, {spec.function for spec in specs})
+    specs = numbered(
+        [s for s in specs if s.weight or settings.leaderboard or not s.ranks], settings
+    )
+    for spec in specs:
+        for group in spec.blank.groups:
+            check_group(spec, group, store)
+    if not specs:
+        raise GraderFault(
+            f"There is nothing to grade: {assignment.reference} has no cases and no graders."
         )
-        checks, entries = Examination(self._hall, submission, for_staff).conduct()
-        notes = [*upload.notes, *(submission.notes or ())]
-        if len(notes) > _MAX_NOTES:
-            notes[_MAX_NOTES:] = ["More lines were skipped than can be listed here."]
-        flags = {
-            "It could not be loaded.": submission.unloadable,
-            "It used up the time for the whole run.": time.monotonic() > deadline,
-        }
-        return Result(
-            title=settings.title,
-            filename=shortened(one_line(upload.name), 200),
-            fingerprint=self.store.fingerprint,
-            checks=tuple(checks),
-            notes=tuple(map(one_line, notes)),
-            flags=tuple(flag for flag, raised in flags.items() if raised),
-            leaderboard=tuple(entries) if settings.leaderboard else (),
-        )
-
-    def grade_source(self, source: bytes) -> Result:
-        """Grade a file of the instructor's own, with the reference's modules beside it."""
-        files = self.assignment.solution_files()
-        return self.grade(
-            Upload(self.assignment.filename, files | {self.assignment.filename: source}, ())
-        )
-
-    def with_store(self, store: Store) -> "Grader":
-        """The same graders and sandbox, on other data."""
-        other = copy(self)
-        other.store, other._hall = store, replace(self._hall, store=store, habits={})
-        return other
-
-    def close(self) -> None:
-        self._oracle.close()
-        self.graders.close()
+    return specs
 
 
-def read_for(assignment: Assignment, functions: list[str], place: UploadPath) -> Upload | Refusal:
-    limits = assignment.settings.limits
-    most = limits.upload_mb * MEGABYTE
-    names = top_level_names(functions)
+def list_checks(assignment: Assignment, store: Store) -> Sequence[CheckResult]:
+    """Return the assignment's checks, with no verdicts, without starting a sandbox."""
+    with closing(Graders(assignment)) as graders:
+        return [spec.blank for spec in _specs(assignment, store, graders)]
+
+
+def read_for(
+    assignment: Assignment, functions: Sequence[str], path: UploadPath
+) -> Upload | Refusal:
+    limits, wanted = assignment.settings.limits, assignment.wanted(functions)
     try:
         return read_upload(
-            place, {assignment.filename: names}, max_bytes=most, max_files=limits.upload_files
+            path, wanted, max_bytes=limits.upload_mb * MEGABYTE, max_files=limits.upload_files
         )
     except Refusal as refusal:
         return refusal

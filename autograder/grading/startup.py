@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 def open_grader(
     assignment: Assignment, *secrets: Path, confined: bool, preload: Sequence[str] = ()
 ) -> Iterator["Grader"]:
+    assignment.environment.activate()
     with closing(
         ForkServer(
             assignment.settings.limits, assignment.environment, confined=confined, preload=preload
@@ -27,6 +28,7 @@ def open_grader(
         from .grader import Grader
 
         with closing(Grader(assignment, current_store(assignment), server, *secrets)) as grader:
-            gc.freeze()
-            gc.enable()
+            if not gc.isenabled():  # the command starts without it, as start-up makes no garbage
+                gc.freeze()
+                gc.enable()
             yield grader

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..feedback.render import Renderer
 from ..files import write_atomically
-from ..grading.result import Result
+from ..result import Result
 from .gradescope import results
 
 RESULTS, PAGE = "results.json", "feedback.html"

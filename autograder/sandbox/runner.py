@@ -1,259 +1,275 @@
-"""Calls a submission's functions in a worker, which is replaced whenever it dies or hangs."""
+"""Runs a submission's code in a worker, which is replaced whenever it dies or hangs."""
 
-import math
-import signal
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from ..worker.protocol import FAULTS, Frame, Outcome, outcome_from
-from .channel import Budget, Channel, Fault
-from .launcher import ForkServer
-from .limits import MEGABYTE, Limits
+from ..values import wire
+from ..worker.loader import Place
+from ..worker.protocol import (
+    FAULTS,
+    MAX_REPLY,
+    Frame,
+    Outcome,
+    Skipped,
+    frames_from,
+    outcome_from,
+    skipped_from,
+)
+from .limits import MEGABYTE, Budget, Deadline, Limits
 
 _MAX_STOPS = 8
-_AHEAD_SECONDS, _AHEAD_BYTES = 0.5, MEGABYTE
-_CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT)
+_LOCATING_SECONDS = 1
+
+Listener = Callable[[str, Any], object]  # hears a worker's news, and answers its questions
 
 
-@dataclass
-class Submission:
-    """The code to run, and what its first worker found out about loading it."""
+class Fault(Exception):
+    """The worker passed a limit, died or broke the protocol. `kind` is one of protocol.FAULTS."""
 
-    filename: str
-    source: bytes
-    files: Mapping[str, bytes] = field(default_factory=dict)
-    salvage: bool = True
-    deadline: float = math.inf
+    def __init__(self, kind: str, frames: Sequence[Frame] = (), replies: Any = None) -> None:
+        self.kind = kind
+        self.frames = frames
+        self.replies = replies  # to the cases that it had finished, if it could still say
+
+
+class Connection(Protocol):
+    """A conversation with one worker, in the sandbox or in the students' local checks."""
+
+    def send(self, requests: Sequence[bytes], budget: Budget) -> None: ...
+
+    def receive(self, budget: Budget, most: int, listener: Listener) -> Any:
+        """Return the reply, of at most `most` bytes, to the next request. Raise any `Fault`."""
+
+    def close(self, fault: str = "") -> str:
+        """End the worker. After a crash, return how it died."""
+
+
+class Code(NamedTuple):
+    files: Mapping[str, bytes]  # all that goes into the working folder
+    own: Sequence[str]  # the Python files among them that the student wrote
+    handed_in: Sequence[str]  # those that the homework asks for
     graded: Sequence[str] = ()  # the names that the homework asks for
-    compiled: bytes | None = None
-    stopped_lines: dict[tuple[str, int], str] = field(default_factory=dict)
-    notes: list[str] | None = None
-    unloadable: str = ""
-
-    def own_frames(self, stack: Sequence[Frame]) -> tuple[Frame, ...]:
-        """The innermost frame that is the student's, with its code."""
-        for frame in stack:
-            source = self.source if frame.file == self.filename else self.files.get(frame.file)
-            if source:
-                code = b"".join(source.splitlines()[frame.line - 1 : frame.line])
-                return (frame._replace(code=code.strip()[:200].decode(errors="replace")),)
-        return ()
+    packages: Sequence[str] = ()  # the packages to name when an import fails
+    salvage: bool = True
 
 
-class StandIns(NamedTuple):
-    examples: Sequence[bytes]  # a script for each function that is stood in for
-    answer: Callable[[str, list[Any]], list[Any]]  # [its right value], or [] if there is none
+class Job(NamedTuple):
+    """Some cases to run in a row, within a budget."""
+
+    scripts: Sequence[bytes]
+    budget: Budget
+    room: int = MAX_REPLY  # for each value that comes back
+    exact_types: bool = False
+
+    def request(self) -> bytes:
+        return request("call", self.scripts, self.room, self.exact_types)
+
+
+def request(verb: str, *arguments: object) -> bytes:
+    """Encode a call of the method `verb` of `worker.requests.Worker`."""
+    return wire.encode([verb, list(arguments)])
 
 
 class Runner:
-    """A server has one worker at a time, so runners take it from one another."""
-
     def __init__(
-        self, server: ForkServer, submission: Submission, stand_ins: StandIns | None = None
+        self, connect: Callable[[Mapping[str, bytes]], Connection], limits: Limits, code: Code
     ) -> None:
-        self._server = server
-        self._limits = server.limits
-        self._submission = submission
-        self._stand_ins = stand_ins
-        self._channel: Channel | None = None
-        self._users: set[int] = set()  # the budgets, so the functions, that this worker has served
-        self._place: tuple[str, int] | None = None  # the top-level line being run
-        self._ready: list[
-            tuple[Sequence[bytes], list[tuple[Outcome, int]]]
-        ] = []  # the next is last
-        self.generation = 0  # handles from an earlier worker mean nothing to this one
+        """`connect` starts a new worker with these files in its folder."""
+        self.limits = limits
+        self.deadline = Deadline(limits.total_seconds)
+        self.skipped: list[Skipped] | None = None  # as the first worker found
+        self.unloadable = ""
+        self.generation = 0  # objects that an earlier worker kept are gone
+        self.is_used = False  # whether the current worker has run anything
+        self._connect = connect
+        self._code = code
+        self._connection: Connection | None = None
+        self._compiled: bytes | None = None
+        self._stopped: dict[Place, str] = {}
+        self._place: Place | None = None  # the top-level line being run
+        self._examples: list[tuple[bytes, bool]] = []  # of the functions to stand in for
+        self._installed = self._examples  # those that the current worker knows of
+        self._answer: Callable[[bytes], object] | None = None
 
     def budget(self, seconds: float) -> Budget:
-        return Budget(seconds, self._limits.wall_seconds, self._submission.deadline)
+        return Budget(seconds, self.limits.wall_seconds, self.deadline)
 
-    def run_ahead(self, calls: Sequence[Sequence[bytes]]) -> None:
-        """Make these calls in one go, which saves a round trip each, for `call` to hand out.
+    def stand_in(
+        self,
+        examples: Sequence[tuple[bytes, bool]] = (),
+        answer: Callable[[bytes], object] | None = None,
+    ) -> None:
+        """Have `answer` take the place of the function of each example, until the next call."""
+        self._examples, self._answer = list(examples), answer
 
-        At any sign of trouble the worker and all its answers are dropped, so no verdict is ever
-        reached here: the calls are then made one by one, as if this had never happened.
-        """
-        if not (channel := self.start()):
-            return
-        budget = self.budget(min(_AHEAD_SECONDS, self._limits.function_seconds / 4))
-        ready, room = [], _AHEAD_BYTES
-        try:
-            channel.request("call", [list(chain.from_iterable(calls)), None, []], budget)
-            for scripts in calls:
-                outcomes = []
-                for _ in scripts:
-                    outcomes.append((self._next_outcome(channel, budget), channel.last_size))
-                    room -= channel.last_size
-                    if room < 0 or outcomes[-1][0].kind in FAULTS:
-                        raise Fault("crashed")
-                ready.append((scripts, outcomes))
-        except Fault:
-            self.stop()
-        else:
-            self._ready = ready[::-1]
-            self._users.add(id(budget))
+    def run(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
+        """Return each job's outcomes, up to its first fault. Their values are still encoded."""
+        results: dict[int, list[Outcome]] = {}
+        while waiting := {n: job for n, job in enumerate(jobs) if n not in results}:
+            results.update(self._run_until_fault(waiting))
+        return [results[number] for number in range(len(jobs))]
 
-    def call(
-        self, scripts: Sequence[bytes], budget: Budget, subject: int | None = None
-    ) -> Iterator[tuple[Outcome, int]]:
-        """Each script's outcome and its size on the wire, up to the first fault. Read them all."""
-        if self._ready and self._ready[-1][0] == scripts:
-            yield from self._ready.pop()[1]
+    def _run_until_fault(self, jobs: dict[int, Job]) -> Iterator[tuple[int, list[Outcome]]]:
+        """Send all the jobs at once, which saves a round trip for each."""
+        for number in [number for number, job in jobs.items() if job.budget.spent]:
+            yield number, [self._outcome_of(Fault("time"), jobs.pop(number).budget)]
+        if not jobs:
             return
-        if budget.spent:
-            yield self._fault("time", budget), 0
+        if not (connection := self._start()):
+            yield from ((n, [Outcome("missing", message=self.unloadable)]) for n in jobs)
             return
-        if not (channel := self.start()):
-            yield Outcome("missing", message=self._submission.unloadable), 0
-            return
-        examples = self._stand_ins.examples if self._stand_ins and not self._users else []
-        self._users.add(id(budget))
-        done = 0
-        for outcome in self._outcomes(channel, [scripts, subject, examples], len(scripts), budget):
-            if outcome.kind in FAULTS:
-                break
-            done += 1
-            yield outcome, channel.last_size
-        else:
-            return
-        self.stop()
-        blame_is_unclear = len(scripts) > 1 or len(self._users) > 1
-        if outcome.kind == "time" or subject is not None or not blame_is_unclear:
-            yield self._fault(outcome.kind, budget)._replace(frames=outcome.frames), 0
-            return
-        # Another function may have left a mess, and replies die with their worker. So try again,
-        # in a fresh one, a script at a time.
-        for script in scripts[done:]:
-            [(outcome, size)] = self.call([script], budget)
-            yield outcome, size
-            if outcome.kind in FAULTS:
+        unsent = [job.request() for job in jobs.values()]
+        for number, job in jobs.items():
+            was_used, self.is_used = self.is_used, True
+            try:
+                if unsent:
+                    connection.send(unsent, job.budget)
+                    unsent = []
+                most = len(job.scripts) * (job.room + 64 * self.limits.output_chars)
+                replies = connection.receive(
+                    job.budget, min(most, 2 * job.room + 2**24), self._hear
+                )
+                yield number, self._checked(replies, len(job.scripts), self.limits.output_chars)
+            except Fault as fault:
+                yield number, self._after_fault(job, fault, was_used)
                 return
 
-    def _outcomes(
-        self, channel: Channel, request: list[object], count: int, budget: Budget
-    ) -> Iterator[Outcome]:
-        # Out of time, a worker sends what it has and then where it is stuck. If it can't, as it
-        # is inside C code, its crash report says where.
-        signals = [signal.SIGXCPU, signal.SIGABRT]
-        in_time = True
+    def _checked(self, replies: Any, count: int, output_chars: int) -> list[Outcome]:
+        listed = replies[:count] if isinstance(replies, list) else []
+        outcomes = [outcome for reply in listed if (outcome := outcome_from(reply, output_chars))]
+        for number, outcome in enumerate(outcomes):
+            if outcome.kind in FAULTS:
+                raise Fault(outcome.kind, outcome.frames, listed[:number])
+        if len(outcomes) != count:
+            raise Fault("crashed")
+        return outcomes
+
+    def _after_fault(self, job: Job, fault: Fault, was_used: bool) -> list[Outcome]:
+        """Find the case that is to blame. Another function may have left a mess."""
+        last = self._outcome_of(fault, job.budget)
+        if fault.kind == "time" and isinstance(fault.replies, list):
+            finished = (outcome_from(r, self.limits.output_chars) for r in fault.replies)
+            return [*[*filter(None, finished)][: len(job.scripts) - 1], last]
+        if len(job.scripts) == 1 and (fault.kind == "time" or not was_used):
+            return [last]
+        budget = job.budget
+        if fault.kind == "time":  # inside C code, so it couldn't say where it was
+            budget = self.budget(min(_LOCATING_SECONDS, budget.allowed))
+        outcomes: list[Outcome] = []
+        for script in job.scripts:
+            outcomes += self.run([job._replace(scripts=[script], budget=budget)])[0]
+            if outcomes[-1].kind in FAULTS:
+                break
+        return [*outcomes[:-1], last] if fault.kind == "time" else outcomes
+
+    def act(self, message: bytes, budget: Budget, most: int) -> Outcome:
+        """Return the outcome of one request from a grader's `student` fixture."""
+        if budget.spent:
+            return self._outcome_of(Fault("time"), budget)
+        if not (connection := self._start()):
+            return Outcome("missing", message=self.unloadable)
+        self.is_used = True
         try:
-            channel.request("call", request, budget)
-            while count:
-                try:
-                    outcome = self._next_outcome(channel, budget)
-                except Fault as fault:
-                    if fault.kind != "time" or not signals:
-                        raise
-                    channel.signal(signals.pop(0))
-                    in_time, budget = False, Budget(0.5, 2)
-                    continue
-                count -= 1
-                yield outcome
+            connection.send([message], budget)
+            return self._checked(connection.receive(budget, most, self._hear), 1, most)[0]
         except Fault as fault:
-            frames = self._submission.own_frames(fault.frames)
-            yield Outcome(fault.kind if in_time else "time", frames=frames)
-        if not in_time:
-            self.stop()
+            return self._outcome_of(fault, budget)
 
-    def _next_outcome(self, channel: Channel, budget: Budget) -> Outcome:
-        while True:
-            match channel.receive(budget):
-                case "outcome", reply if outcome := outcome_from(reply, self._limits.output_chars):
-                    return outcome
-                case "ask", [str(function), list(args)] if self._stand_ins:
-                    began = time.monotonic()
-                    answer = self._stand_ins.answer(function, args)
-                    budget.wall_seconds -= time.monotonic() - began
-                    channel.send(answer, budget)
-                case _:
-                    raise Fault("crashed")
+    def ask(self, message: bytes, budget: Budget) -> Any:
+        """Return the reply to any other request, or None if there is none."""
+        if budget.spent or not (connection := self._start()):
+            return None
+        try:
+            connection.send([message], budget)
+            return connection.receive(budget, MAX_REPLY, self._hear)
+        except Fault as fault:
+            self.stop(fault.kind)
+            return None
 
-    def _fault(self, kind: str, budget: Budget) -> Outcome:
-        if kind == "time" and time.monotonic() > self._submission.deadline:
-            reason = (
-                f"was stopped when the whole run's {self._limits.total_seconds:g} s were used up"
-            )
-        else:
-            reason = self._reason(kind, budget.allowed)
-        return Outcome(kind, message=reason)
+    def _hear(self, verb: str, content: Any) -> object:
+        match verb, content:
+            case "ask", bytes(question) if self._answer:
+                return self._answer(question)
+            case "at", [str(file), int(line)] if len(file) < 1000 and 0 <= line < 2**31:
+                self._place = file, line
+            case "compiled", bytes(compiled) if self._compiled is None:
+                self._compiled = compiled
+            case "fault", str(kind) if kind in FAULTS:
+                raise Fault(kind)
+            case "stuck", [list(replies), list(frames)]:
+                raise Fault("time", frames_from(frames), replies)
+            case _:
+                raise Fault("crashed")
+        return None
 
-    def _reason(self, kind: str, seconds: float) -> str:
-        if kind != "crashed":
-            return _limit_passed(kind, seconds, self._limits)
-        status = self._server.exit_status()
-        if -status in _CRASHES:
-            return f"crashed Python ({signal.strsignal(-status)})"
-        return "ended the Python process, or cut its link to the grader"
+    def _outcome_of(self, fault: Fault, budget: Budget) -> Outcome:
+        """End the worker, if it is at fault, and describe what happened."""
+        death = self.stop(fault.kind)
+        limits = self.limits
+        reason = {
+            "time": f"ran past its time limit of {budget.allowed:g} s",
+            "memory": f"needed more than the {limits.memory_mb} MB of memory allowed",
+            "disk": f"wrote more than the {limits.disk_mb} MB of files allowed",
+            "processes": f"started more than the {limits.processes} processes and threads allowed",
+        }.get(fault.kind, death)
+        if fault.kind == "time" and self.deadline.left <= 0:
+            reason = f"was stopped when the whole run's {limits.total_seconds:g} s were used up"
+        return Outcome(fault.kind, message=reason, frames=self._own_frames(fault.frames))
 
-    def stop(self) -> None:
-        self._channel = None
-        self._server.retire()
+    def _own_frames(self, stack: Sequence[Frame]) -> tuple[Frame, ...]:
+        """Keep the student's frames. A crash report has others too, and no code."""
+        frames = []
+        for frame in stack:
+            if frame.file in self._code.own:
+                code = b"".join(
+                    self._code.files[frame.file].splitlines()[frame.line - 1 : frame.line]
+                )
+                frames.append(frame._replace(code=code.strip()[:200].decode(errors="replace")))
+        return tuple(frames)
 
-    def start(self) -> Channel | None:
+    def stop(self, fault: str = "") -> str:
+        """End the worker, so that whatever comes next gets a fresh one."""
+        connection, self._connection, self.is_used = self._connection, None, False
+        return connection.close(fault) if connection else ""
+
+    def start(self) -> None:
+        """Load the submission, which fills in `skipped` or `unloadable`."""
+        self._start()
+
+    def _start(self) -> Connection | None:
         """Load the submission if need be, leaving out each line that has to be stopped."""
-        submission = self._submission
-        if self._channel and self._channel.closed:
-            self._channel = None
-        while self._channel is None and not submission.unloadable:
-            channel = Channel(self._server)
+        main = self._code.handed_in[0]
+        while self._connection is None and not self.unloadable:
+            self._connection = self._connect(self._code.files)
             self.generation += 1
-            self._users = set()
-            self._place = None
+            self._place, self._installed = None, []
+            # What loaded in time once must not be stopped on a later, slightly slower run.
+            budget = self.budget(self.limits.load_seconds * (1 if self.skipped is None else 2))
             try:
-                self._load(channel)
-                self._channel = channel
+                self._load(self._connection, budget)
             except Fault as fault:
-                self.stop()
-                reason = f"it {self._reason(fault.kind, self._limits.load_seconds)}"
-                stopped = submission.stopped_lines
-                if self._place and self._place not in stopped and len(stopped) < _MAX_STOPS:
-                    stopped[self._place] = reason
+                reason = f"it {self._outcome_of(fault, budget).message}"
+                place, stopped = self._place, self._stopped
+                if place and place not in stopped and len(stopped) < _MAX_STOPS:
+                    stopped[place] = reason
                 else:
-                    submission.unloadable = f"{submission.filename} could not be loaded: {reason}."
-        if submission.notes and not submission.salvage:
-            submission.unloadable = (
-                f"{submission.filename} must load without any error. {submission.notes[0]}"
-            )
-        return None if submission.unloadable else self._channel
+                    self.unloadable = f"{main} could not be loaded: {reason}."
+        if self.skipped and not self._code.salvage:
+            self.unloadable = f"{main} must load without any error. {self.skipped[0]}"
+        if self._connection and not self.unloadable and self._installed != self._examples:
+            self._installed = self._examples
+            self.ask(request("stand_in", self._examples), self.budget(self.limits.function_seconds))
+            if self._connection is None:  # trying the student's own functions is what failed
+                self._examples = [(script, False) for script, _ in self._examples]
+                return self._start() if self._examples != self._installed else None
+        return None if self.unloadable else self._connection
 
-    def _load(self, channel: Channel) -> None:
-        submission, limits = self._submission, self._limits
-        # What loaded in time once must not be stopped on a later, slightly slower run.
-        budget = self.budget(limits.load_seconds * (1 if submission.notes is None else 2))
-        if submission.compiled is None:
-            compiling = self.budget(limits.function_seconds)
-            channel.request("compile", [submission.source, submission.filename], compiling)
-            submission.compiled = channel.receive(compiling, 64 * MEGABYTE)[1]
-        request = [
-            submission.filename,
-            submission.compiled,
-            {**submission.files, submission.filename: submission.source},
-            submission.graded,
-            submission.stopped_lines,
-            submission.salvage,
-            limits.output_chars,
-        ]
-        channel.request("load", request, budget)
-        while True:
-            match channel.receive(budget):
-                case "at", [str(file), int(line)] if len(file) < 1000 and 0 <= line < 2**31:
-                    self._place = file, line
-                case "fault", str(kind) if kind in FAULTS:
-                    raise Fault(kind)
-                case "done", list(notes) if all(isinstance(note, str) for note in notes):
-                    break
-                case _:
-                    raise Fault("crashed")
-        if submission.notes is None:
-            submission.notes = [note[:700] for note in notes[:100]]
-
-
-def _limit_passed(kind: str, seconds: float, limits: Limits) -> str:
-    return {
-        "time": f"ran past its time limit of {seconds:g} s",
-        "memory": f"needed more than the {limits.memory_mb} MB of memory allowed",
-        "disk": f"wrote more than the {limits.disk_mb} MB of files allowed",
-        "processes": f"started more than the {limits.processes} processes and threads allowed",
-    }[kind]
+    def _load(self, connection: Connection, budget: Budget) -> None:
+        _, own, handed_in, graded, packages, _ = self._code
+        how = self._compiled, graded, self._stopped, packages, self.limits.output_chars
+        connection.send([request("load", own, handed_in, *how)], budget)
+        skipped = connection.receive(budget, 64 * MEGABYTE, self._hear)
+        if not isinstance(skipped, list):
+            raise Fault("crashed")
+        if self.skipped is None:
+            self.skipped = [*filter(None, map(skipped_from, skipped[:100]))]

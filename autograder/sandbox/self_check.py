@@ -6,19 +6,21 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .channel import Budget, Channel, Fault
+from .channel import Channel
 from .launcher import ForkServer, SandboxError
+from .limits import Budget
+from .runner import Fault, request
 
 
 def check_confinement(server: ForkServer, secrets: Sequence[Path]) -> None:
     """Fail closed: raise unless a worker is really kept from a canary file and the secrets."""
-    channel, budget = Channel(server), Budget(60, 120)
+    channel, budget = Channel(server, {}), Budget(60, 120)
     with tempfile.NamedTemporaryFile(prefix="canary-") as canary:
         os.chmod(canary.name, 0o666)
         paths = [str(secret.absolute()) for secret in secrets]
         try:
-            channel.request("probe", [canary.name, paths, os.getpid()], budget)
-            breaches = channel.receive(budget)[1]
+            channel.send([request("probe", canary.name, paths, os.getpid())], budget)
+            breaches = channel.receive(budget)
         except Fault:
             breaches = ["the probe did not finish"]
     server.retire()

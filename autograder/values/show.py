@@ -1,59 +1,91 @@
 """Writes values out: as Python to paste, as text to read, and as plain JSON."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from ..text import printable, shortened
-from ..worker.protocol import Step
+from .kinds import BAD_PARTS, KINDS, Packed
 from .wire import MAX_DEPTH, Opaque
 
-
-def call_as_code(steps: Sequence[Step], spelling: str = "") -> str:
-    calls: list[str] = []
-    for name, args, kwargs in steps:
-        arguments = [_code(arg) for arg in args or ()]
-        arguments += [f"{key}={_code(value)}" for key, value in (kwargs or {}).items()]
-        text = spelling if spelling and not calls else ", ".join(arguments)
-        calls.append(name if args is None else f"{name}({text})")
-    if len(calls) == 1:
-        return calls[0]
-    return "; ".join([f"model = {calls[0]}", *(f"model.{call}" for call in calls[1:])])
+_MOST_ITEMS = 25
+_IMPORTS = {
+    "np.": "import numpy as np",
+    "pd.": "import pandas as pd",
+    "scipy.sparse.": "import scipy.sparse",
+    "datetime.date": "import datetime",
+}
 
 
-def _code(value: Any) -> str:
+def as_code(value: Any) -> str:
+    """Return Python that makes the whole value."""
     if isinstance(value, np.ndarray):
-        return f"np.array({value.tolist()!r})"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_code, value))}]"
-    return f"<{value.description}>" if isinstance(value, Opaque) else repr(value)
+        usual = value.size and value.dtype.name in ("bool", "int64", "float64", "complex128")
+        if not value.size:
+            return f"np.zeros({value.shape}, {value.dtype.name!r})"
+        return f"np.array({as_code(value.tolist())}{'' if usual else f', {value.dtype.name!r}'})"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    if isinstance(value, list | tuple | set | dict):
+        return _container(value, as_code, len(value))
+    return _packed(value, as_code) if isinstance(value, Packed | Opaque) else repr(value)
+
+
+def imports_for(code: str) -> list[str]:
+    """Return the import lines that code from `as_code` needs."""
+    return [line for prefix, line in _IMPORTS.items() if prefix in code]
 
 
 def as_text(value: Any, digits: int = 4, depth: int = 4) -> str:
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, float):
+    """Return a short form of the value, to read."""
+    if isinstance(value, np.ndarray | np.generic):
+        corner: Any = (..., *[slice(_MOST_ITEMS + 1)] * value.ndim)
+        value = np.asarray(value)[corner].tolist()
+    if isinstance(value, float | complex):
         text = f"{value:.{digits}g}"
         return f"{text}.0" if text.lstrip("-").isdigit() else text
-    if isinstance(value, Opaque):
-        return f"<{printable(value.description)}>"
-    if not isinstance(value, list | tuple | set | dict):
-        return shortened(repr(value), 200)
+    if not isinstance(value, list | tuple | set | dict | Packed | Opaque):
+        return shortened(repr(value), 300)
     if depth == 0:
         return "..."
+
+    def inner(item: Any) -> str:
+        return as_text(item, digits, depth - 1)
+
+    if isinstance(value, Packed | Opaque):
+        return shortened(_packed(value, inner), 600)
+    return shortened(_container(value, inner, _MOST_ITEMS), 600)
+
+
+def _container(value: Any, write: Callable[[Any], str], most: int) -> str:
     if isinstance(value, dict):
-        pairs = list(value.items())[:25]
-        parts = [": ".join(as_text(part, digits, depth - 1) for part in pair) for pair in pairs]
+        parts = [f"{write(key)}: {write(item)}" for key, item in islice(value.items(), most)]
+    elif isinstance(value, set):
+        parts = sorted(map(write, value))[:most]
     else:
-        items = sorted(value, key=as_text) if isinstance(value, set) else value
-        parts = [as_text(item, digits, depth - 1) for item in items[:25]]
-    opening, closing = {list: ("[", "]"), tuple: ("(", ")")}.get(type(value), ("{", "}"))
-    return opening + shortened(", ".join(parts + ["..."] * (len(value) > 25)), 1000) + closing
+        parts = [write(item) for item in value[:most]]
+    text = ", ".join(parts + ["..."] * (len(value) > most))
+    if isinstance(value, tuple):
+        return f"({text}{',' * (len(value) == 1)})"
+    if isinstance(value, list):
+        return f"[{text}]"
+    return f"{{{text}}}" if value or isinstance(value, dict) else "set()"
+
+
+def _packed(value: Packed | Opaque, write: Callable[[Any], str]) -> str:
+    if isinstance(value, Opaque):
+        return f"<{printable(value.description)}>"
+    with suppress(*BAD_PARTS):
+        return KINDS[value.kind].code(write, *value.parts)
+    return f"<{value.kind}>"
 
 
 def as_json(value: Any, depth: int = MAX_DEPTH) -> Any:
+    """Return the value in a form that strict JSON can hold."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, float):
@@ -65,3 +97,8 @@ def as_json(value: Any, depth: int = MAX_DEPTH) -> Any:
     if isinstance(value, dict) and depth:
         return {str(as_json(key, 0)): as_json(item, depth - 1) for key, item in value.items()}
     return value if isinstance(value, int | None) else as_text(value)
+
+
+def arguments_as_code(args: Any, kwargs: Any) -> str:
+    named = (f"{name}={as_code(value)}" for name, value in (kwargs or {}).items())
+    return ", ".join([*map(as_code, args), *named])

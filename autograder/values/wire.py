@@ -8,7 +8,8 @@ more than a small multiple of the message's length.
 import json
 import math
 import struct
-from collections.abc import Callable, Mapping, Sequence, Set, ValuesView
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -18,17 +19,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import kinds
+
 LENGTH = struct.Struct("<I")
 MAX_DEPTH = 16
-MAX_KEYS = 10_000  # keys can be chosen to collide, which makes building a dict quadratic
+MAX_COLLISIONS = 64  # keys of one set or dictionary with the same hash
 MAX_DIGITS = 4000  # Python reads and prints integers only a little longer than this
 DTYPES = {
     name: np.dtype(name)
-    for name in ("|b1", "|i1", "<i2", "<i4", "<i8", "|u1", "<u2", "<u4", "<u8", "<f4", "<f8")
+    for name in (
+        "|b1",
+        "|i1",
+        "<i2",
+        "<i4",
+        "<i8",
+        "|u1",
+        "<u2",
+        "<u4",
+        "<u8",
+        "<f4",
+        "<f8",
+        "<c16",
+    )
 }
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
 CALLABLE = "function or class"
 _TOO_LONG = 10**MAX_DIGITS
+_BUILT_IN = {int, list, tuple, bytes, dict, set}
 _PLAIN = {type(None), bool, float}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -58,10 +75,17 @@ def very_large(value: object) -> Opaque:
 
 
 def encode(
-    value: object, room: float = math.inf, other: Callable[[object], Opaque] = opaque
+    value: object,
+    room: float = math.inf,
+    other: Callable[[object], Opaque] = opaque,
+    is_data: Callable[[object], bool] = lambda value: True,
 ) -> bytes:
-    """Encode `value` in at most `room` bytes. `other` stands in for whatever isn't data."""
-    encoder = _Encoder(room, other)
+    """Encode `value` in at most `room` bytes.
+
+    `other` stands in for whatever isn't data. Every kind of sequence, set and mapping counts as
+    data, unless `is_data` says that it doesn't.
+    """
+    encoder = _Encoder(room, other, is_data)
     header = _to_json(encoder.tag(value, MAX_DEPTH)).encode()
     message = b"".join([LENGTH.pack(len(header)), header, *encoder.blobs])
     if len(message) > room:
@@ -69,31 +93,34 @@ def encode(
     return message
 
 
-def decode(message: bytes, revive: Callable[[Opaque], object] | None = None) -> Any:
-    """Decode into fresh, writable values. Raises WireError, whatever else is wrong."""
-    decoder = _idle_decoders.pop() if _idle_decoders else _Decoder()
+def decode(
+    message: bytes, fetch: Callable[[Opaque], object] | None = None, *, real: bool = False
+) -> Any:
+    """Decode a message into new, writable values, or raise WireError.
+
+    `fetch` replaces each `Opaque`. With `real`, DataFrames and the like are built again, which
+    needs their packages.
+    """
+    decoder = _Decoder(message, fetch, real)
     try:
-        return decoder.decode(message, revive)
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, struct.error) as bad:
-        raise WireError(type(bad).__name__) from None
-    finally:
-        decoder.message = b""
-        _idle_decoders.append(decoder)
+        return decoder.value()
+    except (*kinds.BAD_PARTS, struct.error) as error:
+        raise WireError(type(error).__name__) from None
 
 
-_idle_decoders: list["_Decoder"] = []  # making one costs as much as decoding a usual message
-
-
-def as_data(value: object) -> Any:
-    """A copy of the value, as it would arrive."""
+def as_data(value: object, *, real: bool = False) -> Any:
+    """Return a copy of the value, as it would arrive."""
     try:
-        return decode(encode(value))
+        return decode(encode(value), real=real)
     except TooLarge:
         return very_large(value)
 
 
 class _Encoder:
-    def __init__(self, room: float, other: Callable[[object], Opaque]) -> None:
+    def __init__(
+        self, room: float, other: Callable[[object], Opaque], is_data: Callable[[object], bool]
+    ) -> None:
+        self.is_data = is_data
         self.room = room
         self.other = other
         self.blobs: list[bytes] = []
@@ -115,6 +142,8 @@ class _Encoder:
             return {"opaque": ["deeply nested value", None]}
         if isinstance(value, np.ndarray):
             return self.array(value, depth)
+        if type(value) not in _BUILT_IN and not self.is_data(value):
+            return self.stand_in(value)
         if isinstance(value, list):
             return self.items(value, depth)
         if isinstance(value, tuple):
@@ -131,14 +160,20 @@ class _Encoder:
             return self.integer(int(value))
         if isinstance(value, Real | Decimal):
             return as_float(value)
-        if isinstance(value, Mapping | Set) and len(value) > MAX_KEYS:
-            raise TooLarge(f"a set or dictionary can have {MAX_KEYS:,} keys at most")
+        if isinstance(value, complex | np.complexfloating):
+            return {"complex": [float(value.real), float(value.imag)]}
         if isinstance(value, Mapping):
             return {"dict": [self.items(list(part), depth) for part in (value, value.values())]}
         if isinstance(value, set | frozenset):
             return {"set": self.items(list(value), depth)}
         if isinstance(value, Sequence | ValuesView) or type(value).__module__ == "array":
             return self.items(value, depth)
+        packed = kinds.pack(value)
+        if isinstance(packed, kinds.Packed):
+            return {"packed": [packed.kind, self.items(packed.parts, depth)]}
+        return self.stand_in(value) if packed is None else self.tag(packed, depth - 1)
+
+    def stand_in(self, value: object) -> object:
         stand_in = value if isinstance(value, Opaque) else self.other(value)
         return {"opaque": [stand_in.description, stand_in.handle]}
 
@@ -168,9 +203,9 @@ class _Encoder:
             array = np.where(masked, np.nan, array) if np.any(masked) else np.asarray(array)
         self.spend(array.size or _cells(array.shape))
         if array.dtype not in _NAMES:
-            if array.dtype.kind not in "iuf":
+            if array.dtype.kind not in "iufc":
                 return self.tag(array.tolist(), depth - 1)
-            array = array.astype(f"<{array.dtype.kind}8")
+            array = array.astype("<c16" if array.dtype.kind == "c" else f"<{array.dtype.kind}8")
         sent = array
         if array.size > 256 and array.dtype.kind == "i" and 0 <= array.min() <= array.max() < 256:
             sent = array.astype(np.uint8)  # features and labels travel in an eighth of the room
@@ -189,13 +224,13 @@ def as_float(value: Any) -> float:
 
 
 def _cells(shape: Sequence[int]) -> int:
-    """An empty array can still have a billion rows, so a length of 0 counts as 1."""
+    """Count an array's cells. An empty array can have a billion rows, so 0 counts as 1."""
     return math.prod([length or 1 for length in shape])
 
 
 @lru_cache(maxsize=1024)
 def _layout(text: str) -> tuple[np.dtype[Any], np.dtype[Any], tuple[int, ...], int, int]:
-    """An array's type, its type as sent, its shape, its cells and its bytes."""
+    """Return an array's type, its type as sent, its shape, its cells and its bytes."""
     dtype, sent, *lengths = text.split(" ")
     shape = tuple(map(int, lengths))
     if len(shape) > MAX_DEPTH or min(shape, default=0) < 0 or sent not in (dtype, "|u1"):
@@ -205,18 +240,27 @@ def _layout(text: str) -> tuple[np.dtype[Any], np.dtype[Any], tuple[int, ...], i
     return DTYPES[dtype], sent_type, shape, _cells(shape), math.prod(shape) * sent_type.itemsize
 
 
-class _Decoder:
-    def __init__(self) -> None:
-        self.parse = json.JSONDecoder(object_hook=self.untag).raw_decode
+def _check_keys(keys: list[Any]) -> list[Any]:
+    """Refuse keys that were chosen to collide, as they make building a dictionary quadratic."""
+    if len(keys) > MAX_COLLISIONS and max(Counter(map(hash, keys)).values()) > MAX_COLLISIONS:
+        raise ValueError
+    return keys
 
-    def decode(self, message: bytes, revive: Callable[[Opaque], object] | None) -> Any:
+
+class _Decoder:
+    def __init__(
+        self, message: bytes, fetch: Callable[[Opaque], object] | None, real: bool
+    ) -> None:
         self.message = message
-        self.revive = revive
-        self.position: int = LENGTH.size + LENGTH.unpack_from(message)[0]
+        self.fetch = fetch
+        self.real = real
         self.cells_left = len(message) + 1024
-        header = message[LENGTH.size : self.position].decode()
-        value, end = self.parse(header)
-        if end != len(header) or self.position != len(message):
+
+    def value(self) -> Any:
+        self.position: int = LENGTH.size + LENGTH.unpack_from(self.message)[0]
+        header = self.message[LENGTH.size : self.position].decode()
+        value, end = json.JSONDecoder(object_hook=self.untag).raw_decode(header)
+        if end != len(header) or self.position != len(self.message):
             raise ValueError
         return value
 
@@ -245,11 +289,16 @@ class _Decoder:
                 return self.message[self.take(size) : self.position]
             case "tuple", list(items):
                 return tuple(items)
-            case "set", list(items) if len(items) <= MAX_KEYS:
-                return set(items)
-            case "dict", [list(keys), list(values)] if len(keys) <= MAX_KEYS:
-                return dict(zip(keys, values, strict=True))
+            case "set", list(items):
+                return set(_check_keys(items))
+            case "dict", [list(keys), list(values)]:
+                return dict(zip(_check_keys(keys), values, strict=True))
+            case "complex", [float(real), float(imaginary)]:
+                return complex(real, imaginary)
+            case "packed", [str(name), list(parts)] if name in kinds.KINDS:
+                packed = kinds.Packed(name, tuple(parts))
+                return kinds.build(packed) if self.real else packed
             case "opaque", [str(description), int() | None as handle]:
                 stand_in = Opaque(description[:80], handle)
-                return self.revive(stand_in) if self.revive else stand_in
+                return self.fetch(stand_in) if self.fetch else stand_in
         raise ValueError

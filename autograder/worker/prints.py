@@ -1,40 +1,32 @@
 """Catches what a student's code prints."""
 
 import io
-import sys
 from typing import Any
 
 from .protocol import CUT_SHORT
 
 
 class Prints(io.RawIOBase):
-    """Keeps the start of what a call prints, and drops the rest at almost no cost."""
+    """Keeps the start of what is written to `stream`, and drops the rest at almost no cost."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
+    def __init__(self) -> None:
+        self.limit = 0
         self.kept = b""
         self.stream = self._open()
 
     def _open(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BufferedWriter(self, 2**16), "utf-8", "replace", "\n")
+        return io.TextIOWrapper(io.BufferedWriter(self, 2**14), "utf-8", "replace", "\n")
 
-    def begin(self) -> None:
-        self._flush()
-        self.kept = b""
-        sys.stdout = sys.stderr = self.stream
-
-    def end(self) -> str:
-        self._flush()
-        if not self.kept:
-            return ""
-        cut = CUT_SHORT * (len(self.kept) > self.limit)
-        return self.kept[: self.limit].decode(errors="replace") + cut
-
-    def _flush(self) -> None:
+    def take(self) -> str:
+        """Return what has been printed since the last time."""
         try:
             self.stream.flush()
         except ValueError:  # the student detached it
             self.stream = self._open()
+        if not self.kept:
+            return ""
+        kept, self.kept = self.kept, b""
+        return kept[: self.limit].decode(errors="replace") + CUT_SHORT * (len(kept) > self.limit)
 
     def write(self, data: Any) -> int:
         if len(self.kept) <= self.limit:
@@ -48,4 +40,4 @@ class Prints(io.RawIOBase):
         return 1
 
     def close(self) -> None:
-        """Stays open, whatever the student closes."""
+        """Stay open, whatever the student closes."""

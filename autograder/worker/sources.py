@@ -3,7 +3,6 @@
 import linecache
 import re
 import sys
-import traceback
 from collections.abc import Iterable
 from types import FrameType
 
@@ -22,7 +21,7 @@ class Sources:
         return "".join(self.lines[filename][number - 1 : number]).strip()
 
     def own_frames(self, stack: Iterable[tuple[FrameType, int]]) -> tuple[Frame, ...]:
-        """The student's part of a stack, with each line once, however it recurs or nests."""
+        """Return the student's part of a stack, with each line once, however it recurs or nests."""
         frames = [
             Frame(code.co_filename, line, code.co_name, self.line(code.co_filename, line))
             for frame, line in stack
@@ -33,9 +32,8 @@ class Sources:
             lines.setdefault((own.file, own.line), own)
         return tuple(lines.values())[-8:]
 
-    def stuck_at(self, frame: FrameType | None) -> tuple[Frame, ...]:
-        """The loop that is running: unlike the very line, it is the same on every run."""
-        stack = self.own_frames(list(traceback.walk_stack(frame))[::-1])
+    def stuck_at(self, stack: tuple[Frame, ...]) -> tuple[Frame, ...]:
+        """Return the loop that is running. Unlike the very line, it is the same on every run."""
         for keyword in ("while", "for"):
             for own in stack:
                 if line := _outermost(keyword, self.lines[own.file], own.line):

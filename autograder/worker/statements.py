@@ -14,15 +14,15 @@ from types import CodeType
 from typing import NamedTuple
 
 _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
-_DEFINITION = re.compile(r"^[ \t]*(?:def|class)\s+(\w+)", re.MULTILINE)
+_DEFINITION = re.compile(r"^[ \t]*(?:async +)?(?:def|class)\s+(\w+)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"(\w+)\s*=")
 _MAGIC = re.compile(r"(\s*)(%+|!+ *)[\w./].*")
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200d\u202f\u3000\ufeff]")
 _UNFINISHED = re.compile("never closed|unterminated triple-quoted|unexpected EOF")
 _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
-# Annotations are never evaluated, so `table: pd.DataFrame` doesn't need pandas.
-_FLAGS = __future__.annotations.compiler_flag
+_PLAIN_DEF = re.compile(r"def (\w+)\([^=()]*\)[^=():]*:\s")
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
 class Statement(NamedTuple):
@@ -31,40 +31,78 @@ class Statement(NamedTuple):
     names: tuple[str, ...]  # what it would bind
     code: CodeType | None
     error: str = ""  # why there is no code
+    column: int = 0  # where in its line Python stopped, counting from 1
+
+
+def decode(source: bytes) -> tuple[str, bool]:
+    """Return a file's text, and whether that is all of it."""
+    try:
+        return decode_source(source), True
+    except (SyntaxError, UnicodeError, LookupError):
+        return decode_source(b"\n\n" + source.decode("utf-8-sig", "replace").encode())[2:], False
 
 
 def compile_file(source: bytes, filename: str) -> tuple[str, list[Statement]]:
     """Return the file's text and its statements."""
-    statements = []
+    text, whole = decode(source)
+    why = "the file is not in UTF-8, or the encoding it declares, so some characters were lost"
+    statements = [] if whole else [Statement(0, "script", (), None, why)]
+    flags = _LAZY_ANNOTATIONS * bool(re.search(r"(?m)^from __future__ .*annotations", text))
     try:
-        text = decode_source(source)
-    except (SyntaxError, UnicodeError, LookupError):
-        text = decode_source(b"\n\n" + source.decode("utf-8-sig", "replace").encode())[2:]
-        why = "the file is not in UTF-8, or the encoding it declares, so some characters were lost"
-        statements.append(Statement(0, "script", (), None, why))
-    try:
-        parts: list[ast.stmt | Statement] = [*ast.parse(text, filename).body]
+        parts = list(_parse_quickly(text, filename, flags))
     except _UNCOMPILABLE:
-        parts = list(_salvage(text.split("\n")))
+        parts = parse(text)
     for part in parts:
-        if isinstance(part, Statement):
-            statements.append(part)
-        elif isinstance(part, ast.Import | ast.ImportFrom):
-            for alias in part.names:  # `import pandas, math` still gives math
-                single = copy(part)
-                single.names = [alias]
-                statements.append(_compile(single, filename))
-        else:
-            statements.append(_compile(part, filename))
+        statements += [part] if isinstance(part, Statement) else _compiled(part, filename, flags)
     return text, statements
 
 
 def parse(text: str) -> list[ast.stmt | Statement]:
-    """Return the top-level statements, with a `Statement` in place of each broken block."""
+    """Return the top-level statements. Each broken one is a `Statement` with its error."""
     try:
         return [*ast.parse(text).body]
     except _UNCOMPILABLE:
         return list(_salvage(text.split("\n")))
+
+
+def _parse_quickly(text: str, filename: str, flags: int) -> Iterator[ast.stmt | Statement]:
+    """Compile plain functions straight from their text, as a syntax tree costs twice as much.
+
+    This raises unless every piece is valid by itself, which proves that the cuts are right.
+    """
+    line = 0
+    for piece in re.split(r"(?m)^(?=def )|(?<=\n\n)(?=[\w@])", text):
+        padded = "\n" * line + piece
+        named = _PLAIN_DEF.match(piece)
+        if named and not re.search(r"\n[^\s#)]", piece):
+            code = compile(padded, filename, "exec", flags, dont_inherit=True)
+            yield Statement(line + 1, "instant", (named[1],), code)
+        else:
+            yield from ast.parse(padded).body
+        line += piece.count("\n")
+
+
+def second_try(node: ast.stmt, filename: str) -> list[Statement]:
+    """Return what may still work of a statement that failed, or that caught a failed import.
+
+    That is a definition without its annotations, so that `table: pd.DataFrame` doesn't need
+    pandas, or each import of a `try` block by itself.
+    """
+    if isinstance(node, ast.Try):
+        imports = [part for part in node.body if isinstance(part, ast.Import | ast.ImportFrom)]
+        return [single for part in imports for single in _compiled(part, filename, 0)]
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.AnnAssign):
+        return _compiled(node, filename, _LAZY_ANNOTATIONS)
+    return []
+
+
+def _compiled(node: ast.stmt, filename: str, flags: int) -> list[Statement]:
+    if not isinstance(node, ast.Import | ast.ImportFrom):
+        return [_compile(node, filename, flags)]
+    singles = [copy(node) for _ in node.names]  # `import pandas, math` still gives math
+    for single, alias in zip(singles, node.names, strict=True):
+        single.names = [alias]
+    return [_compile(single, filename, flags) for single in singles]
 
 
 def without_script(statements: Sequence[Statement], reason: str) -> list[Statement]:
@@ -85,9 +123,9 @@ def _used_names(code: object) -> set[str]:
     return set(code.co_names).union(*map(_used_names, code.co_consts))
 
 
-def _compile(node: ast.stmt, filename: str) -> Statement:
+def _compile(node: ast.stmt, filename: str, flags: int) -> Statement:
     try:
-        code = compile(ast.Module([node], []), filename, "exec", _FLAGS, dont_inherit=True)
+        code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True)
     except _UNCOMPILABLE as error:
         return _broken(error, node.lineno, _bound_names(node))
     return Statement(node.lineno, _role(node), _bound_names(node), code)
@@ -95,7 +133,8 @@ def _compile(node: ast.stmt, filename: str) -> Statement:
 
 def _broken(error: Exception, line: int, names: tuple[str, ...]) -> Statement:
     reason = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
-    return Statement(getattr(error, "lineno", None) or line, "script", names, None, reason)
+    column = getattr(error, "offset", None) or 0
+    return Statement(getattr(error, "lineno", None) or line, "script", names, None, reason, column)
 
 
 def _role(node: ast.stmt) -> str:
@@ -104,7 +143,13 @@ def _role(node: ast.stmt) -> str:
             return "instant"
         case ast.Expr(value=ast.Constant()):
             return "instant"
-        case ast.FunctionDef() | ast.ClassDef() | ast.Import() | ast.ImportFrom():
+        case (
+            ast.FunctionDef()
+            | ast.AsyncFunctionDef()
+            | ast.ClassDef()
+            | ast.Import()
+            | ast.ImportFrom()
+        ):
             return "definition"
         case ast.Assign() | ast.AnnAssign():
             calls = any(isinstance(child, ast.Call) for child in ast.walk(node))
@@ -114,7 +159,7 @@ def _role(node: ast.stmt) -> str:
 
 def _bound_names(node: ast.AST) -> tuple[str, ...]:
     match node:
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
             return (name,)
         case ast.Name(id=name, ctx=ast.Store()):
             return (name,)

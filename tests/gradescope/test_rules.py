@@ -6,9 +6,9 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from autograder.assignment.settings import Attempts, Late, Settings
-from autograder.grading.result import CheckResult, Result
 from autograder.platforms.gradescope import results, rules
 from autograder.platforms.gradescope.metadata import read_metadata
+from autograder.result import CheckResult, Result
 from tests.support import LOOPS, SAMPLE
 
 DUE = datetime(2026, 10, 1, 23, 0, tzinfo=timezone(timedelta(hours=-7)))

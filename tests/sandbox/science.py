@@ -42,7 +42,7 @@ def use_them():
     assert plt.imread("means.png").ndim == 3
 
     assert not any(map(find_spec, ["jinja2", "pytest", "autograder"]))
-    assert np.ones(250 * 2**20, np.uint8).all()  # of the 384 MB allowed
+    assert np.ones(330 * 2**20, np.uint8).all()  # of the 384 MB allowed
 
 
 def bernoulli_mle(tosses):

@@ -9,10 +9,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-
-from autograder.assignment.store import StoredCase
 from autograder.grading.observation import observe
 from autograder.grading.wording import example_of
+
+from autograder.assignment.store import StoredCase
 from autograder.values import wire
 from autograder.values.compare import margin
 from autograder.worker.protocol import Outcome, framed, outcome_from

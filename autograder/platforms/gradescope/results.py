@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ...grading.result import CheckResult, Result
+from ...result import CheckResult, Result
 
 Document = dict[str, Any]
 
@@ -52,11 +52,13 @@ def _top_level(score: float, output: str) -> Document:
 
 
 def _test(check: CheckResult, output: str) -> Document:
-    extra: Document = {"mistakes": []}
-    if finding := check.diagnosis:
-        extra["mistakes"] = [mistake.id for mistake in finding.mistakes]
-        if finding.example and finding.example.data:
-            extra["counterexample"] = finding.example.data
+    extra: Document = {"mistakes": [], "lines": [], "patterns": []}
+    if diagnosis := check.diagnosis:
+        extra["mistakes"] = [mistake.id for mistake in diagnosis.mistakes]
+        extra["lines"] = [edit.line for edit in diagnosis.edits]
+        extra["patterns"] = [pattern.id for pattern in diagnosis.patterns]
+        if diagnosis.example and diagnosis.example.data:
+            extra["counterexample"] = diagnosis.example.data
     return {
         "name": f"{check.function}: {check.title}",
         "number": check.number,

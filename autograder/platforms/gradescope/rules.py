@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ...assignment.settings import Late, Settings
-from ...grading.result import CheckResult, Result, tidy
+from ...result import CheckResult, Result, tidy
 from .metadata import Metadata, Previous
 from .results import Document, kept_document
 

@@ -1,14 +1,14 @@
 """The outcome of grading one submission: all that any renderer reads.
 
-Nothing in a Result comes from hidden data, and all its text is safe to print.
+Only the verdicts and scores of hidden checks come from hidden data. All text is safe to print.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..worker.protocol import Frame
+from .worker.protocol import Frame
 
 
 class Cell(NamedTuple):
@@ -30,6 +30,9 @@ class Example(NamedTuple):
     printed: str
     table: tuple[tuple[Cell, ...], ...]  # only for wrong values in a small array
     data: dict[str, Any] | None  # args, expected and got, as plain JSON
+    expected_label: str = "Expected"
+    script: str = ""  # for staff alone: Python that repeats the whole call
+    extra: str = ""  # what the assignment declares to help with this case
 
 
 class Named(NamedTuple):
@@ -52,18 +55,38 @@ class SourceLine(NamedTuple):
     code: str
 
 
+class SyntaxErrorAt(NamedTuple):
+    file: str
+    line: int
+    code: str
+    column: int  # counting from 1, or 0 if it isn't known
+    reason: str
+
+    @property
+    def marked(self) -> str:
+        """The line, with a caret under the place where Python stopped."""
+        before = self.code[: self.column - 1].expandtabs(4).lstrip()
+        return f"{self.code.expandtabs(4).strip()}\n{' ' * len(before)}^"
+
+
 class Diagnosis(NamedTuple):
-    """The main message about a function."""
+    """What is wrong with a function. It rests on the public and search cases alone."""
 
     mistakes: tuple[Named, ...] = ()
     edits: tuple[Edit, ...] = ()
     patterns: tuple[Named, ...] = ()  # what was noticed without the catalogue
+    file: str = ""
     source: tuple[SourceLine, ...] = ()  # the student's function
     example: Example | None = None
+    second_example: Example | None = None  # only if no one example shows all the named mistakes
     message: str = ""  # instead of an example, where there is nothing to call
+    syntax_error: SyntaxErrorAt | None = None
+    unwritten: bool = False
+    warning: str = ""  # for a function that passes its public checks all the same
     elusive: bool = False  # it is right on every public input that was tried
-    stood_in: tuple[str, ...] = ()  # the prerequisites that were answered correctly meanwhile
-    after: tuple[str, ...] = ()  # a prerequisite that it calls, and that can't be stood in for
+    stood_in: tuple[str, ...] = ()  # the prerequisites that were replaced by correct ones
+    after: tuple[str, ...] = ()  # wrong functions that it uses, and that were not replaced
+    undecided: bool = False  # it may be right, but only the real grader can replace `after`
     signature: str = ""  # equal for submissions that give the same wrong answers
 
 
@@ -77,11 +100,11 @@ class CheckResult(NamedTuple):
     max_score: float
     score: float = 0
     passed: bool = False
-    groups: tuple[str, ...] = ()  # the stored cases that it used
+    groups: tuple[str, ...] = ()  # the stored cases that it uses
     stopped: bool = False  # by a crash or a limit
     verdict: str = ""  # why it failed
-    example: Example | None = None  # the case that it failed on, if public
-    diagnosis: Diagnosis | None = None  # about its function, if it failed
+    example: Example | None = None  # the call that it failed on, if the diagnosis doesn't have one
+    diagnosis: Diagnosis | None = None  # of its function, if it failed or leads
     leads: bool = False  # whether the diagnosis is shown under this check
     credited: tuple[str, ...] = ()  # it passed once these prerequisites were stood in for
 
@@ -90,12 +113,9 @@ class CheckResult(NamedTuple):
         return self.visibility != "visible"
 
     @property
-    def adds_example(self) -> bool:
-        """Whether its own failed case says anything that the diagnosis doesn't."""
-        if self.example and self.diagnosis:
-            shown = self.diagnosis.example
-            return not self.diagnosis.message and (not shown or shown.call != self.example.call)
-        return self.example is not None
+    def redacted(self) -> "CheckResult":
+        """The check as a student may see it while they can still submit again."""
+        return self._replace(stopped=False, credited=()) if self.hidden else self
 
 
 class FunctionResult(NamedTuple):
@@ -103,16 +123,14 @@ class FunctionResult(NamedTuple):
     checks: tuple[CheckResult, ...]
     score: float
     max_score: float
-    passed: bool
-    diagnosis: Diagnosis | None
+    passed: bool  # all of these checks
+    diagnosis: Diagnosis | None  # it can have one even so, from a search case
     credited: tuple[str, ...]
 
 
 class LeaderboardEntry(NamedTuple):
-    """On the leaderboard."""
-
     name: str
-    value: float
+    value: float | str
     order: str
 
 
@@ -136,6 +154,10 @@ class Result:
     leaderboard: tuple[LeaderboardEntry, ...] = ()
     percent_off: float = 0
     points_withheld: float | None = None  # set in a view that leaves checks out
+    diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)  # by function
+    student: str = ""  # whose work it is, if that is known
+    how_to_run: str = ""  # the imports that the examples need
+    one_cause: bool = False  # a note says why every check failed, so the checks don't
 
     @cached_property
     def earned(self) -> float:
@@ -154,6 +176,7 @@ class Result:
         by_name: dict[str, list[CheckResult]] = {}
         for check in self.checks:
             by_name.setdefault(check.function, []).append(check)
+        by_name |= {name: [] for name in self.diagnoses if name not in by_name}
         return tuple(
             FunctionResult(
                 name,
@@ -161,7 +184,7 @@ class Result:
                 tidy(sum(check.score for check in checks)),
                 tidy(sum(check.max_score for check in checks)),
                 all(check.passed for check in checks),
-                next((check.diagnosis for check in checks if check.leads), None),
+                self.diagnoses.get(name) or next(filter(None, (c.diagnosis for c in checks)), None),
                 tuple(dict.fromkeys(name for check in checks for name in check.credited)),
             )
             for name, checks in by_name.items()
@@ -169,19 +192,28 @@ class Result:
 
     @cached_property
     def to_fix(self) -> tuple[FunctionResult, ...]:
-        """The costliest first, unless it may only be waiting for another."""
-        failed = [function for function in self.functions if not function.passed]
-        failed.sort(key=lambda function: function.score - function.max_score)
-        return tuple(sorted(failed, key=lambda f: bool(f.diagnosis and f.diagnosis.after)))
+        """The wrong functions: the costliest first, unless it may only be waiting for another."""
+        wrong = [f for f in self.functions if not f.passed or f.diagnosis]
+        wrong.sort(key=lambda function: function.score - function.max_score)
+        return tuple(sorted(wrong, key=lambda f: bool(f.diagnosis and f.diagnosis.after)))
 
     @cached_property
     def for_student(self) -> "Result":
-        """Without the checks that Gradescope shows later, or never."""
-        withheld = [check for check in self.checks if check.withheld]
+        """What Gradescope shows a student before the due date."""
+        shown = self._showing("visible")
+        return replace(shown, checks=tuple(check.redacted for check in shown.checks))
+
+    @cached_property
+    def after_due_date(self) -> "Result":
+        """What Gradescope shows a student once the due date has passed."""
+        return self._showing("visible", "after_due_date")
+
+    def _showing(self, *visibilities: str) -> "Result":
+        withheld = [check for check in self.checks if check.visibility not in visibilities]
         if not withheld:
             return self
         return replace(
             self,
-            checks=tuple(check for check in self.checks if not check.withheld),
+            checks=tuple(check for check in self.checks if check.visibility in visibilities),
             points_withheld=tidy(sum(check.max_score for check in withheld)),
         )

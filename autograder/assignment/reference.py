@@ -1,0 +1,48 @@
+"""Runs the reference solution as a submission is run: in a worker, with the same packages."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from ..authoring import top_level_names
+from ..sandbox.channel import Channel
+from ..sandbox.launcher import ForkServer
+from ..sandbox.limits import Limits
+from ..sandbox.runner import Code, Runner
+from .folder import Assignment
+
+_GENEROUS_SECONDS = 600
+
+
+class ReferenceRunner:
+    """Has a fork server of its own, which starts only when it is first needed."""
+
+    def __init__(self, assignment: Assignment, limits: Limits, *, confined: bool) -> None:
+        self._assignment = assignment
+        self._limits = limits
+        self._confined = confined
+        self._server: ForkServer | None = None
+
+    @classmethod
+    def trusted(cls, assignment: Assignment) -> "ReferenceRunner":
+        """Return one for the instructor's own cases, which needs no confinement."""
+        seconds = dict.fromkeys(["function_seconds", "load_seconds"], _GENEROUS_SECONDS)
+        seconds |= {"wall_seconds": 3 * _GENEROUS_SECONDS, "total_seconds": 10**9}
+        limits = replace(assignment.settings.limits, **seconds, memory_mb=16_000)
+        return cls(assignment, limits, confined=False)
+
+    def fresh(self, functions: Iterable[str]) -> Runner:
+        """Return a runner that remembers nothing of earlier calls."""
+        assignment = self._assignment
+        if self._server is None:
+            self._server = ForkServer(self._limits, assignment.environment, confined=self._confined)
+            own = assignment.solution_files()
+            files, packages = own | assignment.provided, assignment.environment.names
+            self._code = Code(
+                files, list(own), assignment.files, top_level_names(functions), packages
+            )
+        return Runner(partial(Channel, self._server), self._limits, self._code)
+
+    def close(self) -> None:
+        if self._server:
+            self._server.close()

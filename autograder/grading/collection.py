@@ -1,0 +1,174 @@
+"""Collects the graders with pytest, through its public hooks, and reads their decorators."""
+
+import ast
+import math
+import os
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args
+
+import pytest
+
+from ..assignment.folder import Assignment
+from ..assignment.settings import Visibility
+from ..assignment.store import Store
+from ..errors import GraderFault
+from ..result import CheckResult, tidy
+from .checks import CheckSpec
+from .fixtures import Fixtures, mark_of
+from .graders import Link
+
+# Reporting, caching and debugging are ours to do, or of no use here, and they cost time.
+_UNWANTED = """
+    cacheprovider debugging doctest faulthandler junitxml legacypath logging pastebin setuponly
+    setupplan stepwise terminal terminalprogress threadexception unraisableexception warnings
+""".split()  # noqa: SIM905
+
+
+class Collection:
+    """A pytest session that stays open. It waits in a thread, so that its items can be forked."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment = assignment
+        self._fixtures = Fixtures(assignment)
+        self._items: dict[str, pytest.Function] = {}
+        self._errors: list[str] = []
+        self._collected, self._closed = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._main, daemon=True)
+        # Nothing that a TA has set for pytest may bear on a grade.
+        with assignment.importable(), pytest.MonkeyPatch.context() as patch:
+            for name in [name for name in os.environ if name.startswith("PYTEST_")]:
+                patch.delenv(name)
+            self._thread.start()
+            self._collected.wait()
+        if self._errors:
+            self.close()
+            raise GraderFault(f"The graders could not be loaded:\n{self._errors[0]}")
+        has_hooks = any((assignment.reference / "graders").rglob("conftest.py"))
+        self.specs = [_spec_of(item, assignment, has_hooks) for item in self._items.values()]
+
+    def _main(self) -> None:
+        folder = self._assignment.reference / "graders"
+        arguments = [str(folder), "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}"]
+        arguments += ["--import-mode=importlib", "--assert=plain", "--disable-plugin-autoload"]
+        arguments += ["--capture=no", *(f"-pno:{name}" for name in _UNWANTED)]
+        try:
+            pytest.main(arguments, [self, self._fixtures])
+        finally:
+            self._errors.append(
+                "pytest stopped before it had collected them, for the reason above."
+            )
+            self._collected.set()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        # What pytest's core reads of the options of the plugins that are left out.
+        vars(config.option).update(verbose=0, tbstyle="short", usepdb=False, trace=False)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._errors.append(report.longreprtext)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._items = {i.nodeid: i for i in session.items if isinstance(i, pytest.Function)}
+        self._collected.set()
+        self._closed.wait()
+        return True
+
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        """Make a working folder for one run, in which the provided files can be read."""
+        provided = self._assignment.reference / "provided"
+        with tempfile.TemporaryDirectory(prefix="graders-") as name:
+            for path in provided.glob("*"):
+                Path(name, path.name).symlink_to(path)
+            yield Path(name)
+
+    def run(self, specs: Sequence[CheckSpec], store: Store, link: Link, folder: Path) -> None:
+        """Run the tests. Call it only in a forked child, as an item can run only once."""
+        self._fixtures.run([(spec, self._items[spec.test]) for spec in specs], store, link, folder)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
+
+
+def _spec_of(item: pytest.Function, assignment: Assignment, has_hooks: bool) -> CheckSpec:
+    tags = [str(tag) for tag in mark_of(item, "tags", ())]
+    topics = [tag for tag in tags if tag not in ("public", "hidden")] or ["other"]
+    hidden = "public" not in tags or "hidden" in tags
+    default = assignment.settings.feedback.hidden_visibility if hidden else "visible"
+    visibility, weight = mark_of(item, "visibility", default), mark_of(item, "weight", 0)
+    if not (isinstance(weight, int | float) and 0 <= weight < math.inf):
+        raise GraderFault(f"{item.nodeid}: a weight must be a number, not negative: {weight!r}")
+    if visibility not in get_args(Visibility):
+        raise GraderFault(f"{item.nodeid}: Gradescope has no visibility named {visibility!r}.")
+    title = (item.function.__doc__ or item.originalname).strip().partition("\n")[0].rstrip(".")
+    node = _node_of(item.function)
+    groups = () if has_hooks else _only_checks(item, node)
+    blank = CheckResult(
+        function=topics[0],
+        title=title + item.name.removeprefix(item.originalname).replace("[", " [", 1),
+        number=mark_of(item, "number", ""),
+        tags=(*topics, "hidden" if hidden else "public"),
+        hidden=hidden,
+        visibility=visibility,
+        max_score=tidy(weight),
+        groups=groups,
+    )
+    return CheckSpec(
+        blank,
+        weight,
+        test="" if groups else item.nodeid,
+        checks_cases=bool(node and _calls_check(node)),
+        error_text=mark_of(item, "hide_errors"),
+        ranks=bool(mark_of(item, "leaderboard_column")),
+    )
+
+
+def _node_of(function: Any) -> ast.FunctionDef | None:
+    while hasattr(function, "__wrapped__"):
+        function = function.__wrapped__
+    code = getattr(function, "__code__", None)
+    if code is None or not os.path.isfile(code.co_filename):
+        return None
+    return _functions_in(Path(code.co_filename).read_bytes()).get(code.co_firstlineno)
+
+
+@cache
+def _functions_in(source: bytes) -> dict[int, ast.FunctionDef]:
+    nodes = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
+    return {min([node.lineno, *(d.lineno for d in node.decorator_list)]): node for node in nodes}
+
+
+def _only_checks(item: pytest.Function, node: ast.FunctionDef | None) -> tuple[str, ...]:
+    """Return the groups that a test checks, if it is sure to do nothing else."""
+    is_bare = item.fixturenames == ["check"] and not (item.cls or list(item.iter_markers()))
+    is_wrapped = hasattr(item.function, "__wrapped__") or hasattr(item.module, "check")
+    if node is None or is_wrapped or not is_bare:
+        return ()
+    groups = []
+    for statement in node.body[bool(ast.get_docstring(node)) :]:
+        match statement:
+            case ast.Expr(ast.Call(ast.Name("check"), [ast.Constant(str(group))], [])):
+                groups.append(group)
+            case _:
+                return ()
+    return tuple(groups)
+
+
+def _calls_check(node: ast.FunctionDef) -> bool:
+    """Tell whether a test uses `check` for anything but `check.cases`."""
+    uses = 0
+    for part in ast.walk(node):
+        match part:
+            case ast.Name("check") | ast.Attribute(attr="check"):
+                uses += 1
+            case ast.Attribute(ast.Name("check") | ast.Attribute(attr="check"), "cases"):
+                uses -= 1
+    return uses > 0

@@ -1,0 +1,105 @@
+"""The instructor's pytest graders: which checks they define, and running them for a student.
+
+A grader that only says `check("group")` never has to run, as we know what it would do. Any other
+runs in a forked child, so that nothing that it does outlasts one student. The child asks this
+process whenever it needs the student's code.
+"""
+
+import os
+import pickle
+import signal
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from ..assignment.folder import Assignment
+from ..errors import GraderFault
+from ..sandbox.runner import request
+from ..worker.protocol import MAX_FREE_REPLY
+from .checks import CheckRun, CheckSpec, check_group
+from .session import Session, run_of
+
+if TYPE_CHECKING:
+    from .collection import Collection
+
+
+class Graders:
+    def __init__(self, assignment: Assignment) -> None:
+        self.specs: Sequence[CheckSpec] = ()
+        self._collection: Collection | None = None
+        if (assignment.reference / "graders").is_dir():
+            from . import collection  # which imports pytest
+
+            self._collection = collection.Collection(assignment)
+            self.specs = self._collection.specs
+
+    def run(self, specs: Sequence[CheckSpec], session: Session) -> list[CheckRun]:
+        assert self._collection
+        ours, theirs = socket.socketpair()
+        with self._collection.folder() as folder, ours, theirs:
+            if (child := os.fork()) == 0:
+                try:
+                    ours.close()
+                    self._collection.run(specs, session.homework.store, Link(theirs), folder)
+                finally:
+                    os._exit(0)
+            theirs.close()
+            try:
+                link = Link(ours)
+                runs = [_serve(spec, session, link) for spec in specs]
+                with suppress(EOFError):
+                    link.receive()  # it ends once its fixtures are torn down
+                return runs
+            finally:
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+
+    def close(self) -> None:
+        if self._collection:
+            self._collection.close()
+
+
+class Link:
+    """One end of the line between the grader and its own child. Both are trusted."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._incoming = connection.makefile("rb")
+
+    def send(self, *message: object) -> None:
+        self._connection.sendall(pickle.dumps(message))
+
+    def receive(self) -> Any:
+        return pickle.load(self._incoming)
+
+    def ask(self, *message: object) -> Any:
+        self.send(*message)
+        return self.receive()[0]
+
+
+def _serve(spec: CheckSpec, session: Session, link: Link) -> CheckRun:
+    """Answer one test's requests until it has finished."""
+    runner, so_far = session.runner, run_of(spec, [], ())
+    while True:
+        try:
+            message = link.receive()
+        except EOFError:
+            raise GraderFault(f"The grader {spec.test} ended its own process.") from None
+        match message:
+            case "check", group:
+                check_group(spec, group, session.homework.store)
+                batch = spec, session.cases(spec, [group]), session.budget(spec)
+                [results] = session.run_cases([batch])
+                so_far = run_of(spec, [*so_far.results, *results], (*so_far.groups, group))
+                link.send(run_of(spec, results, ()).kind)
+            case ("worker",):
+                runner.start()
+                link.send(runner.generation)
+            case "act", *arguments:
+                budget = session.budget(spec)
+                link.send(runner.act(request("act", *arguments), budget, 2 * MAX_FREE_REPLY))
+            case "fault", text:
+                raise GraderFault(text)
+            case "done", fields:
+                return so_far._replace(**fields)

@@ -1,0 +1,74 @@
+"""How a submission is graded. One upload, a class, the audit and the local checks come here."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from ..result import Result
+from ..submission.types import Refusal, Upload
+from .checks import CheckRun, CheckSpec, is_open
+from .explain import explain
+from .follow_through import follow_through
+from .marking import refusal_result, result_of
+from .session import Homework, Session
+
+
+def grade_submission(
+    homework: Homework, upload: Upload | Refusal, *, for_staff: bool = False
+) -> Result:
+    """Grade an upload. A result `for_staff` shows hidden cases, so no student may see it."""
+    if isinstance(upload, Refusal):
+        return refusal_result(homework, upload)
+    session = Session(homework, upload)
+    try:
+        # The public phase has seen nothing hidden. All that a student is told comes from it.
+        session.load()
+        runs = session.run([spec for spec in homework.specs if is_open(spec)])
+        runs += _search(session, runs)
+        runs = follow_through(session, runs)
+        diagnoses = explain(session, runs)
+
+        # The hidden phase only gives scores. Checks that Gradescope shows sooner run first, so
+        # that no verdict can depend on one that is shown later.
+        for specs in _by_visibility([spec for spec in homework.specs if not is_open(spec)]):
+            runs += follow_through(session, _run_hidden(session, specs, runs), runs)
+    finally:
+        session.runner.stop()
+    return result_of(session, runs, diagnoses, for_staff=for_staff)
+
+
+def _search(session: Session, runs: Sequence[CheckRun]) -> list[CheckRun]:
+    """Run every function on its search cases, except one that has already run out of time."""
+    slow = {run.spec.function for run in runs if run.kind == "time"}
+    searches = session.homework.searches
+    done = session.run([spec for spec in searches if spec.function not in slow])
+    return done + [CheckRun(spec, 0, "time") for spec in searches if spec.function in slow]
+
+
+def _by_visibility(specs: Sequence[CheckSpec]) -> list[list[CheckSpec]]:
+    def rank(spec: CheckSpec) -> int:
+        return ["visible", "after_due_date", "after_published", "hidden"].index(
+            spec.blank.visibility
+        )
+
+    return [list(group) for _, group in groupby(sorted(specs, key=rank), key=rank)]
+
+
+def _run_hidden(
+    session: Session, specs: Sequence[CheckSpec], earlier: Sequence[CheckRun]
+) -> list[CheckRun]:
+    """Run checks so that nothing that happened in an earlier phase can fail them.
+
+    A new worker costs as much as the checks do, so a submission that has been right so far keeps
+    its worker. Whatever then fails is run again in a new one.
+    """
+    if not all(run.passed and not run.stood_in for run in earlier):
+        session.runner.stop()
+    was_used = session.runner.is_used
+    runs = session.run(specs)
+    failed = [run.spec for run in runs if not run.passed and run.kind != "time"]
+    if was_used and failed:
+        session.runner.stop()
+        with session.retrying():
+            again = {id(run.spec): run for run in session.run(failed)}
+        runs = [max(run, again.get(id(run.spec), run), key=lambda r: r.share) for run in runs]
+    return runs
