@@ -203,6 +203,13 @@ def test_no_edit_adds_a_banned_name():
     assert search(text, max, banned=["max"]) == []
 
 
+def test_no_edit_adds_a_banned_keyword():
+    text = "def f(n):\n    if n > 2:\n        n -= 3\n    return n"
+    for banned, is_used in ([], True), (["while"], False):
+        repairs = search(text, lambda n: n % 3, range(20), banned=banned)
+        assert any("while" in repair.patch for repair in repairs) == is_used
+
+
 def test_each_candidate_starts_fresh_and_the_module_is_restored():
     text = dedent("""\
         memo = {}
@@ -275,17 +282,23 @@ def test_code_that_explodes_is_stopped_while_it_is_small(line):
 
     def run():
         runs.append(None)
-        if len(runs) > 30:  # the original and the first candidates are enough
+        if len(runs) > 60:  # the original and the first candidates are enough
             raise KeyboardInterrupt
         return module.f([1, 2])
 
     tracemalloc.start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            find_repair({"work.py": (module, text)}, "f", [Trial(run, lambda got: False)])
+            find_repair({"work.py": (module, text)}, "f", [Trial(run, lambda got: False)] * 20)
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+def test_an_array_that_is_its_own_index_is_written_only_within_its_bounds():
+    text = "import numpy as np\ndef f(a):\n    a[a] = a * 0 + 10**12\n    print(a)"
+    inputs = [np.arange(n)[::-1].copy() for n in range(2, 9)]
+    assert places(search(text, lambda a: a * 0 + 10**12, inputs)) == [(4, "print")]
 
 
 def test_the_same_code_gets_the_same_repair_in_any_process():

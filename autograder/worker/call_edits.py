@@ -42,7 +42,7 @@ _MAKE_ARRAYS = {"array", "asarray", "zeros", "ones", "full", "zeros_like", "ones
 _METHODS = {name for kind in (list, dict, set, str, np.ndarray, np) for name in dir(kind)}
 
 
-def similar_functions(node: ast.Name | ast.Attribute) -> Changes:
+def similar_functions(node: ast.Name | ast.Attribute, numpy: str) -> Changes:
     """Yield the functions that this one may have been mistaken for."""
     field = "id" if isinstance(node, ast.Name) else "attr"
     name = getattr(node, field)
@@ -52,6 +52,8 @@ def similar_functions(node: ast.Name | ast.Attribute) -> Changes:
         if other != name and (field == "attr" or hasattr(builtins, other)):
             blunt = other == _BLUNT_NAMES.get(name) and (field == "attr" or name in ("min", "max"))
             yield Change("function", 2.5, changed(node, **{field: other}), blunt)
+    if field == "id" and name in ("max", "min") and numpy:
+        yield Change("function", 2.5, code(f"{numpy}.arg{name}"))
 
 
 @cache
@@ -79,12 +81,16 @@ def call_changes(site: Site, scope: Scope) -> Changes:
     for inner in [*args[:1], *filter(None, [owner])]:
         if getattr(inner, "id", None) != scope.numpy:
             yield Change("term", 3, inner)
-    if args and isinstance(args[0], ast.BinOp):
+    if args and isinstance(args[0], ast.BinOp) and name != "round":
         shorter = changed(node, args=[args[0].left, *args[1:]])
         yield Change("brackets", 2.5, changed(args[0], left=shorter))
     match name, args:
         case "list" | "tuple", [item]:
             yield Change("item-or-list", 1.5, code("[A]" if name == "list" else "(A,)", item))
+        case "abs", [item]:
+            yield Change("function", 3.5, code("A ** 2", item))
+        case "count", [item] if owner and scope.numpy:  # arrays have no such method
+            yield Change("function", 2.5, code("(A == B).sum()", owner, item))
         case "set", [items]:
             yield Change("set-order", 2, code("dict.fromkeys(A)", items))
         case "range", [stop]:
@@ -101,6 +107,9 @@ def call_changes(site: Site, scope: Scope) -> Changes:
     if isinstance(node.func, ast.Name) and name in scope.undefined:  # it may be a method
         for other in ["self"] if scope.fields is not None else scope.collections:
             yield Change("function", 2, changed(node, func=code(f"A.{name}", other)))
+    if isinstance(node.func, ast.Name) and name in scope.known:
+        for other in scope.spelt_like(name):
+            yield Change("function", 3, changed(node, func=code("A", other)))
     if name == "sort" and owner and is_used and not args:
         yield Change("returns-none", 2, changed(node, func=code("sorted"), args=[owner]))
     if isinstance(node.func, ast.Name) and name in scope.variables and len(args) == 1:
@@ -120,6 +129,12 @@ def _array_calls(node: ast.Call, scope: Scope) -> Changes:
     if name in _MAKE_ARRAYS:
         for kind in ("float", "int"):
             yield Change("integers", 1.5, _with_keyword(node, "dtype", kind))
+    if name in _MAKE_ARRAYS and len(node.args) == 2:
+        yield Change("arguments", 1.5, changed(node, args=[code("(A, B)", *node.args)]))
+    match name, node.args:
+        case "log", [ast.Call(args=[inside]) as product] if called(product) in ("prod", "sum"):
+            logs = changed(node, args=[inside])
+            yield Change("brackets", 2.5, code(f"{scope.numpy}.sum(A)", logs))
     if name == "copy" and not node.args:
         yield Change("integers", 2, code("A.astype(float)", node.func.value))
     if name == "bincount":

@@ -31,15 +31,20 @@ class Scope(NamedTuple):
 
     variables: dict[str, int]  # each with the line that first binds it
     collections: list[str]  # the variables that look as if they hold several items
+    dictionaries: list[str]  # those that are set to one
+    counters: list[str]  # those of its loops
     unused: list[str]  # the variables that are never read
-    undefined: dict[str, list[str]]  # each with any global name that is spelt much the same
+    undefined: list[str]
+    known: tuple[str, ...]  # the global names
+    parts: dict[str, list[ast.expr]]  # what it takes from each variable, such as `row[i]`
     fields: list[str] | None  # the attributes of `self` that it mentions, if it is a method
     numpy: str
 
     @classmethod
     def of(cls, sites: list[Site], known: Collection[str], numpy: str) -> "Scope":
         variables: dict[str, int] = {}
-        read, several, fields, defined = [], [], [], {*known}
+        parts: dict[str, dict[str, ast.expr]] = {}
+        read, several, dictionaries, counters, fields, defined = [], [], [], [], [], {*known}
         for site in sites:
             match site.node:
                 case ast.FunctionDef(args=args) | ast.Lambda(args=args):
@@ -49,6 +54,8 @@ class Scope(NamedTuple):
                     defined.add(getattr(site.node, "name", ""))
                 case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
                     defined |= {alias.asname or alias.name.split(".")[0] for alias in aliases}
+                case ast.Subscript(value=ast.Name(id=name), ctx=ast.Load()):
+                    parts.setdefault(name, {})[ast.dump(site.node)] = site.node
                 case ast.ExceptHandler(name=str(name)):
                     defined.add(name)
                 case ast.Attribute(value=ast.Name(id="self"), attr=name) if site.field != "func":
@@ -57,8 +64,13 @@ class Scope(NamedTuple):
                     site.above, ast.AugAssign
                 ):
                     variables.setdefault(name, site.line)
-                    if isinstance(getattr(site.above, "value", None), _DISPLAYS):
+                    value = getattr(site.above, "value", None)
+                    if isinstance(value, _DISPLAYS):
                         several.append(name)
+                    if isinstance(value, ast.Dict | ast.DictComp) or called(value) == "dict":
+                        dictionaries.append(name)
+                    if isinstance(site.above, ast.For):
+                        counters.append(name)
                 case ast.Name(id=name):
                     read.append(name)
                     if _holds_several(site):
@@ -69,11 +81,19 @@ class Scope(NamedTuple):
         return cls(
             variables,
             [name for name in variables if name in several],
+            dictionaries,
+            [*dict.fromkeys(counters)],
             [name for name in variables if name not in read and name != "_"],
-            {name: _near(name, tuple(known)) for name in read if name not in defined},
+            [name for name in dict.fromkeys(read) if name not in defined],
+            tuple(known),
+            {name: [*found.values()] for name, found in parts.items()},
             [*dict.fromkeys(fields)] if is_method else None,
             numpy,
         )
+
+    def spelt_like(self, name: str) -> list[str]:
+        """Return the other global or built-in names that are closest to this one."""
+        return _near(name, self.known)
 
     def others(self, site: Site, name: str = "") -> list[str]:
         """Return the variables, other than `name`, that may have a value by this line."""
@@ -82,7 +102,7 @@ class Scope(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _near(name: str, known: tuple[str, ...]) -> list[str]:
-    return get_close_matches(name, [*known, *vars(builtins)], 1, 0.7)
+    return get_close_matches(name, sorted({*known, *vars(builtins)} - {name}), 2, 0.7)
 
 
 def _holds_several(site: Site) -> bool:

@@ -51,6 +51,7 @@ HINTS = {
     "missing-update": "A variable may need a new value in the block that starts here.",
     "assignment": "Check whether this line should replace the old value or build on it.",
     "left-out": "This line may leave out a value that it needs.",
+    "missing-key": "This line may look up a key that is not there yet.",
     "not-set": "This line uses a variable that may have no value yet.",
     "set-order": "This line uses a set, and a set does not keep its items in order.",
     "after-loop": "Check what happens when this loop ends without finding what it looks for.",

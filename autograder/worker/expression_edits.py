@@ -7,7 +7,7 @@ from typing import Any
 
 from .call_edits import call_changes, similar_functions
 from .changes import Change, Changes, Scope
-from .trees import Site, changed, code, names_in, swapped
+from .trees import Site, called, changed, code, names_in, swapped
 
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Pow)
 # In these two tables, the first choice is the blunt one.
@@ -49,10 +49,10 @@ def expression_changes(site: Site, scope: Scope) -> Changes:
         case ast.Name(id=name):
             yield from _variables(site, scope)
             if name not in scope.variables:
-                yield from similar_functions(node)
+                yield from similar_functions(node, scope.numpy)
         case ast.Attribute():
             yield from _attributes(site, scope)
-            yield from similar_functions(node)
+            yield from similar_functions(node, scope.numpy)
         case ast.Constant():
             yield from _constants(site, scope)
         case ast.BinOp() | ast.UnaryOp() | ast.BoolOp() | ast.IfExp():
@@ -72,12 +72,17 @@ def _variables(site: Site, scope: Scope) -> Changes:
         return
     kind = "variable" if name in scope.variables else "undefined"
     for other in scope.others(site, name):
-        cost = 2.5 + ((other in scope.collections) != (name in scope.collections))
+        cost = 2.5 + ((other in scope.collections) != (name in scope.collections)) / 2
         if is_target:
             cost += -1 if name in scope.unused else 1
         elif other in scope.unused:
             cost -= 1
         yield Change(kind, cost, changed(node, id=other))
+        if not is_target and (site.field == "right" or called(site.above) == "range"):
+            yield Change(kind, 3.5, code("len(A)", other))
+    if is_target and isinstance(site.above, ast.Assign | ast.AugAssign):
+        for index in scope.counters:
+            yield Change("index", 3.5, ast.Subscript(code("A", name), code("A", index), node.ctx))
     if scope.fields is not None:
         is_likely = name in (*scope.undefined, *scope.unused, *scope.fields)
         yield Change(kind, 1.5 if is_likely else 4, ast.Attribute(code("self"), name, node.ctx))
@@ -124,6 +129,8 @@ def _constants(site: Site, scope: Scope) -> Changes:
             if pattern != value:
                 yield Change("pattern", 2, ast.Constant(pattern))
     elif isinstance(value, str):
+        if value.isascii() and value.isdigit() and len(value) < 10:
+            yield Change("type", 2, ast.Constant(int(value)))
         for text in dict.fromkeys(["", " ", value.lower(), value.upper(), value.strip()]):
             if text != value:
                 yield Change("constant", 4, ast.Constant(text))
@@ -154,6 +161,9 @@ def _operations(node: Any) -> Changes:
             if isinstance(left, ast.Call) and len(left.args) == 1:
                 inside = changed(node, left=left.args[0])
                 yield Change("brackets", 2.5, changed(left, args=[inside]))
+            if isinstance(right, ast.Call) and len(right.args) == 1:
+                inside = changed(node, right=right.args[0])
+                yield Change("brackets", 3, changed(right, args=[inside]))
             if isinstance(left, ast.BinOp):
                 inner = changed(node, left=left.right)
                 yield Change("brackets", 2.5, changed(left, right=inner))
@@ -167,6 +177,8 @@ def _operations(node: Any) -> Changes:
         case ast.BoolOp(op=op, values=values):
             other = ast.Or if isinstance(op, ast.And) else ast.And
             yield Change("condition", 2, changed(node, op=other()), True)
+            if len(values) == 2:  # arrays need & and |
+                yield Change("operator", 3, code("A | B" if other is ast.And else "A & B", *values))
             for index, value in enumerate(values):
                 rest = values[:index] + values[index + 1 :]
                 yield Change("condition", 3, changed(node, values=rest) if rest[1:] else rest[0])
@@ -194,6 +206,11 @@ def _comparisons(node: ast.Compare) -> Changes:
             yield Change("comparison", 1, code(test, left))
         case ast.Compare(ops=[ast.In() | ast.NotIn()]):
             yield Change("order", 3, changed(node, left=right, comparators=[left]))
+            yield Change("missing-step", 3.5, changed(node, comparators=[code("A.split()", right)]))
+        case ast.Compare(comparators=[ast.BinOp(op=ast.BitAnd() | ast.BitOr()) as middle, last]):
+            first = ast.Compare(left, node.ops[:1], [middle.left])
+            second = ast.Compare(middle.right, node.ops[1:], [last])
+            yield Change("brackets", 1, changed(middle, left=first, right=second))
         case ast.Compare(ops=[_]) if not isinstance(right, ast.Constant):
             for part in ("A[0]", "A[1]", "len(A)", "abs(A)"):
                 both = changed(node, left=code(part, left), comparators=[code(part, right)])
@@ -206,6 +223,8 @@ def _collections(node: Any, scope: Scope) -> Changes:
             if isinstance(value, ast.Name | ast.Subscript | ast.Attribute):
                 kind = "slice" if isinstance(index, ast.Slice) else "index"
                 yield Change(kind, 2.5, changed(value, ctx=context))
+            if isinstance(context, ast.Load) and getattr(value, "id", "") in scope.dictionaries:
+                yield Change("missing-key", 3.5, code("A.get(B, 0)", value, index))
             if isinstance(value, ast.Subscript):
                 inner = changed(value, slice=index)
                 yield Change("order", 2.5, changed(node, value=inner, slice=value.slice))

@@ -80,7 +80,7 @@ class Meter:
     def size(self, value: Any) -> Any:
         """Take the steps for making something of this size or shape, and return it."""
         sides = value if isinstance(value, tuple | list) else [value]
-        self.step(math.prod(abs(int(n)) for n in sides if isinstance(n, int | np.integer)) >> 6)
+        self.step(math.prod(abs(int(n)) for n in sides if isinstance(n, int | np.integer)) >> 3)
         return self.use(value)
 
     def operate(self, name: str, left: Any, right: Any) -> Any:
@@ -92,6 +92,10 @@ class Meter:
             bits = right * (left.bit_length() - 1 if name.endswith("pow") else 1)
             self.step((max(bits, 0) >> 8) ** 2)
         return getattr(operator, name)(self.use(left), self.use(right))
+
+    def index(self, value: Any) -> Any:
+        """Return the index for an assignment. NumPy corrupts memory if `a[a] = b` changes it."""
+        return self.use(value).copy() if type(value) is np.ndarray else value
 
     def pow(self, *args: Any) -> Any:
         return self.operate("pow", *args) if len(args) == 2 else pow(*args)
@@ -151,6 +155,8 @@ def _guard(original: Any, node: Any) -> Any:
             node.value = code(f"{METER}.use(A)", node.value)
         case ast.Assign(targets=[ast.Subscript(slice=ast.Slice() | ast.Tuple())]):
             node.value = code(f"{METER}.use(A)", node.value)
+        case ast.Subscript(ctx=ast.Store(), slice=ast.Name() | ast.Attribute() | ast.Subscript()):
+            node.slice = code(f"{METER}.index(A)", node.slice)
         case ast.FormattedValue():
             node.value = code(f"{METER}.use_all(A)", node.value)
         case ast.Call(func=ast.Name(id="pow"), keywords=[]):

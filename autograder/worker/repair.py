@@ -10,7 +10,6 @@ import pickle
 import sys
 import warnings
 import zlib
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -21,6 +20,7 @@ import numpy as np
 
 from .edits import Edit, edits_of
 from .guards import METER, OutOfSteps, place_of
+from .rules import keywords_of
 from .trees import difference, names_in
 from .workbench import Modules, Workbench
 
@@ -69,7 +69,7 @@ def find_repair(
 
     `modules` has each file's loaded module and text, and `name` is a function, a class or
     "Class.method". The helpers that it uses are edited too, except those in `frozen`. No edit adds
-    a name in `banned`, where ".sort" is an attribute. Give the smallest trials first.
+    a name, attribute or keyword in `banned`. Give the smallest trials first.
     """
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
@@ -120,6 +120,7 @@ class _Search:
     def __init__(self, bench: Workbench, trials: Sequence[Trial], banned: Collection[str]) -> None:
         self.bench, self.trials = bench, trials
         self.banned = {name.rpartition(".")[2] for name in banned}
+        self.banned -= _mentions([function.tree for function in bench.functions])
         self.steps = _SEARCH_STEPS
         self.most_cost = _MOST_COST
         self.limits = [_SHORT_RUN] * len(trials)
@@ -272,7 +273,7 @@ class _Search:
         return _Version(trees, codes, parent, index, edit, parent.depth + 1, cost)
 
     def _probe(self, version: _Version) -> bool:
-        """Return whether it is right on every probe. Keep its runs, if it is worth building on."""
+        """Return whether it may well be right. Keep its runs, if it is worth building on."""
         assert version.parent
         self.bench.install(version.codes)
         if version.depth == _MOST_EDITS:  # nothing will be built on it, so one failure is enough
@@ -280,22 +281,23 @@ class _Search:
             return all(self._call(index, self.limits[index]).right for index in trials)
         runs = []
         harm = 0
+        has_helped = False
         for index, before in zip(self.probes, version.parent.runs, strict=True):
             runs.append(run := self._call(index, self.limits[index]))
-            if not run.right and not self._may_need_longer(index, run):
-                if run.ending != "value" and (before.right or before.ending == "value"):
-                    harm += 1
-                harm += run.ending == "stopped"
-                if harm >= 2:
-                    return False
+            has_helped |= run.right and not before.right
+            if run.ending == "stopped":  # it may only have more work to do than the original
+                has_helped |= self._is_large(index) and not before.right
+                harm += 0 if has_helped else 2
+            elif not run.right and run.ending != "value":
+                harm += before.right or before.ending == "value"
+            if harm >= 2:
+                return False
         version.runs = tuple(runs)
-        return any(run.right for run in runs) and all(
-            run.right or self._may_need_longer(index, run)
-            for index, run in zip(self.probes, runs, strict=True)
-        )
+        may_help = has_helped or version.parent.missed is not None
+        return may_help and all(run.right or run.ending == "stopped" for run in runs)
 
-    def _may_need_longer(self, index: int, run: _Run) -> bool:
-        return run.ending == "stopped" and index + 1 >= 0.9 * len(self.trials)
+    def _is_large(self, index: int) -> bool:
+        return index + 1 >= 0.9 * len(self.trials)
 
     def _is_right(self, version: _Version) -> bool:
         self.bench.install(version.codes)
@@ -309,21 +311,14 @@ class _Search:
                 self.order.insert(0, index)
                 version.missed = index
                 return False
-        for index in long:
-            if not self._call(index, min(_LONG_RUN, max(self.steps, 0) // 2)).right:
+        # Each longer run that ends right earns more patience for the next.
+        patience = 10 * _SHORT_RUN
+        for index in sorted(long):
+            limit = max(patience, self.limits[index], _LONG_RUN * self._is_large(index))
+            if not self._call(index, limit).right:
                 return False
-        return not self._adds_banned_name(version)
-
-    def _adds_banned_name(self, version: _Version) -> bool:
-        before = Counter(names_in(*(function.tree for function in self.bench.functions)))
-        added = Counter(names_in(*version.trees)) - before
-        own = {
-            n.id
-            for t in version.trees
-            for n in ast.walk(t)
-            if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
-        }
-        return any(name.lstrip(".") in self.banned and name not in own for name in added)
+            patience = min(max(patience, 30 * (limit - self.bench.meter.left)), _LONG_RUN)
+        return self.banned.isdisjoint(_mentions(version.trees))
 
     def _rank(self, version: _Version) -> float:
         """Return how far the version seems to be from right. The original always comes first."""
@@ -344,6 +339,13 @@ class _Search:
             repairs[place] = Repair(*place, version.edit.change.kind, patch)
             version = parent
         return sorted(repairs.values())
+
+
+def _mentions(trees: list[ast.FunctionDef]) -> set[str]:
+    """Return the names, attributes and keywords in the code."""
+    nodes = [node for tree in trees for node in ast.walk(ast.fix_missing_locations(tree))]
+    keywords = {word for node in nodes for _, word in keywords_of(node)}
+    return keywords | {name.lstrip(".") for name in names_in(*trees)}
 
 
 def _digest(value: object) -> object:

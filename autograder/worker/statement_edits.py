@@ -21,7 +21,7 @@ def function_changes(site: Site, scope: Scope) -> Changes:
     for name in scope.undefined if site.parent is None else []:
         uses = [node for node in ast.walk(function) if getattr(node, "id", None) == name]
         line = min(getattr(node, "lineno", site.line) for node in uses)
-        for other in [*scope.variables, *scope.undefined[name]]:
+        for other in [*scope.variables, *scope.spelt_like(name)]:
             cost = 1.5 - SequenceMatcher(None, name, other).ratio() / 2
             yield Change("undefined", cost, _renamed(function, name, other), sure=True, line=line)
         for value in ("[]", "0"):
@@ -106,7 +106,7 @@ def statement_changes(site: Site, scope: Scope) -> Changes:
                 scope.others(site, name) if name in both and name in scope.variables else []
             ):
                 new = [_renamed(node, name, other) for node in pair]
-                yield Change("variable", 3.2, new, span=through[pair[1]])
+                yield Change("variable", 3.4, new, span=through[pair[1]])
     if isinstance(site.node, (*_LOOPS, ast.If)):
         yield from _control(site, scope)
 
@@ -141,6 +141,12 @@ def _rewrites(site: Site, scope: Scope) -> Changes:
             for other in OPERATORS.get(type(op), ()):
                 yield Change("operator", 2, changed(node, op=other()))
             yield Change("assignment", 2.5, code("A = B", target, value))
+            if (
+                isinstance(target, ast.Subscript)
+                and getattr(target.value, "id", "") in scope.dictionaries
+            ):
+                total = ast.BinOp(code("A.get(B, 0)", target.value, target.slice), op, value)
+                yield Change("missing-key", 1.5, code("A = B", target, total))
             if isinstance(target, ast.Subscript) and isinstance(op, ast.Add) and scope.numpy:
                 add = code(f"{scope.numpy}.add.at(A, B, C)", target.value, target.slice, value)
                 yield Change("repeated-index", 2, ast.Expr(add))

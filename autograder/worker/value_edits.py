@@ -3,7 +3,7 @@
 import ast
 
 from .changes import Change, Changes, Scope
-from .trees import Site, called, code
+from .trees import Site, called, changed, code
 
 _VALUES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.ListComp)
 
@@ -12,8 +12,8 @@ def further_steps(site: Site, scope: Scope) -> Changes:
     """Yield the value with something done to it that suits the place where it is used."""
     node, above = site.node, site.above
     name = getattr(node, "id", "")
-    if site.field == "iter" and isinstance(node, ast.List | ast.Tuple):
-        for other in scope.others(site):
+    if site.field == "iter" and isinstance(node, ast.List | ast.Tuple | ast.Call):
+        for other in scope.others(site) if not isinstance(node, ast.Call) else scope.unused:
             yield from (Change("range", 3, code(t, other)) for t in ("range(A)", "range(len(A))"))
     if (
         not isinstance(node, _VALUES)
@@ -68,13 +68,19 @@ def further_steps(site: Site, scope: Scope) -> Changes:
         for other in [other for other in scope.others(site) if other in scope.unused]:
             for template in ("A * B", "A + B", "A - B", "A / B", *log):
                 yield Change("left-out", 3.5 if is_returned else 3.8, code(template, node, other))
+    if not name and site.field in ("args", "left", "right", "elts"):
+        for other in [other for other in scope.others(site) if other in scope.unused]:
+            yield Change("left-out", 3.5, code("A", other))
+    for part in scope.parts.get(name, []) if not isinstance(above, ast.Subscript) else []:
+        yield Change("index", 3.5, changed(part, lineno=site.line))
     if name and (is_owner or site.field in ("args", "left")):
-        yield from step("missing-step", 5, "A.lower()")
+        yield from step("missing-step", 4, "A.lower()")
     if scope.numpy and not is_position:
         if is_returned or isinstance(above, ast.BinOp) or site.field == "args":
             yield from step("shape", 3, "A.T", "A[:, None]")
             yield from step("missing-step", 4.5, f"{scope.numpy}.log(A)", f"{scope.numpy}.exp(A)")
-            yield from step("missing-step", 5, "1 - A", "A.sum()", "A - A.max()")
+            yield from step("missing-step", 5, "1 - A", "A.sum()")
+            yield from step("missing-step", 4.5, "A - A.max(-1, keepdims=True)", "A - A.max()")
         if is_returned:
             yield from step("shape", 3.5, "A.ravel()")
             yield from step("missing-step", 4, "A / A.sum()", "A / A.sum(-1, keepdims=True)")
