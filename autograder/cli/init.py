@@ -1,9 +1,11 @@
 """`autograder init DIR`"""
 
 from argparse import Namespace
+from pathlib import Path
 
 from ..assignment.folder import Assignment, editable
 from ..assignment.hidden import regenerate
+from ..build.starter import starter_for
 from ..errors import UserError
 from ..files import check_writable, files_in
 
@@ -11,19 +13,45 @@ _IGNORED = "# These hold the answers.\nreference/hidden/\ndist/\n\nresults/\n__p
 
 
 def main(options: Namespace) -> int:
-    source, folder = editable(options.assignment), options.folder
+    folder = options.folder
     check_writable(folder)
     for name in "reference", "student_template":
         if (folder / name).exists():
             raise UserError(f"{folder} already has a {name} folder. Name a new folder.")
-    parts = [part for part in (source.reference, source.template) if part.is_dir()]
-    for path in [path for part in parts for path in files_in(part)]:
-        target = folder / path.relative_to(source.root)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(path.read_bytes())
-    with open(folder / ".gitignore", "a") as ignored:
-        ignored.write("\n" * bool(ignored.tell()) + _IGNORED)
+    if options.solution and options.assignment:
+        raise UserError("Start from a solution or from an assignment, not from both.")
+    if options.solution:
+        _start_from(options.solution, folder)
+    else:
+        _copy(editable(options.assignment), folder)
+    return 0
+
+
+def _start_from(solution: Path, folder: Path) -> None:
+    starter = starter_for(solution)
+    _write(folder, starter.files)
+    print(f"Started an assignment in {folder}, to grade {', '.join(starter.graded)}.")
+    for module in starter.unknown_imports:
+        print(
+            f"{solution.name} imports {module}. If that is a package, list it under `packages` in "
+            "reference/assignment.toml. If it is a file to give students, put it in "
+            "reference/provided/."
+        )
+    print("Fill in reference/cases.py there, then run `autograder build` in that folder.")
+
+
+def _copy(source: Assignment, folder: Path) -> None:
+    paths = files_in(source.reference, leave_out={"hidden"})
+    paths += files_in(source.template) if source.template.is_dir() else []
+    _write(folder, {str(path.relative_to(source.root)): path.read_bytes() for path in paths})
     store = regenerate(Assignment(folder), None)
     print(f"Copied {source.settings.title} to {folder}, with new hidden data {store.fingerprint}.")
     print("Edit reference/ there as you like, then run `autograder build` in that folder.")
-    return 0
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    with open(folder / ".gitignore", "a") as ignored:
+        ignored.write("\n" * bool(ignored.tell()) + _IGNORED)
