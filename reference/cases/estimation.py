@@ -92,11 +92,6 @@ def log_likelihood_hidden(rng: RandomState) -> Cases:
     yield Case(ints(1), floats(0.07, 0.93))  # near 0, where rounding shows
 
 
-@cases("hidden search", "log_likelihood")
-def rare_roll(rng: RandomState) -> Cases:
-    yield Case(ints(0), floats(RARE, 1 - RARE))
-
-
 @cases("underflow", "log_likelihood")
 def many_rolls(rng: RandomState) -> Cases:
     yield Case(outcomes(rng, 50, 10), distribution(rng, 10))
@@ -110,6 +105,12 @@ def log_likelihood_search(rng: RandomState) -> Cases:
     for n, k in (3, 2), (5, 3), (12, 10):
         yield Case(outcomes(rng, n, k), round_distribution(rng, k))
     yield Case.spelt("np.tile([0, 1], 1000), np.array([0.25, 0.75])")
+
+
+# Last, so that a student is shown rounder numbers if those fail too.
+@cases("hidden search", "log_likelihood")
+def rare_roll(rng: RandomState) -> Cases:
+    yield Case(ints(0), floats(RARE, 1 - RARE))
 
 
 @cases("public", "normal_mle")

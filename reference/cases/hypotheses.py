@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import RandomState
 
-from autograder import Case, cases
+from autograder import Case, cases, explains
 from reference.cases.draws import (
     RARE,
     Cases,
@@ -37,6 +37,11 @@ def led_by(rng: RandomState, k: int, winner: int) -> tuple[Floats, Floats]:
         best = int(np.argmax(likelihoods * priors))
         if best != likelihoods.argmax():
             return np.roll(likelihoods, winner - best), np.roll(priors, winner - best)
+
+
+@explains("The joint of each hypothesis", "map_hypothesis")
+def joints(likelihoods: Floats, priors: Floats) -> Floats:
+    return likelihoods * priors
 
 
 @cases("public", "ml_hypothesis")
@@ -91,22 +96,6 @@ def impossible_hypotheses(rng: RandomState) -> Cases:
     yield Case(floats(0, *rng.uniform(0.7, 0.9, 2), 0), floats(0.1, 0.2, 0.6, 0.1))
 
 
-@cases("hidden search", "ml_hypothesis")
-def all_unlikely(rng: RandomState) -> Cases:
-    yield Case(floats(RARE, 0.0009, 0.0007))
-
-
-@cases("hidden search", "map_hypothesis")
-def rare_data(rng: RandomState) -> Cases:
-    yield Case(floats(RARE, 0.0009), floats(0.6, 0.4))
-
-
-@cases("hidden search", "combine_evidence")
-def rare_evidence(rng: RandomState) -> Cases:
-    yield Case(floats([RARE], [0.6]), floats(0.7, 0.3))
-    yield Case(floats([0.9], [0.2]), floats(RARE, 1 - RARE))
-
-
 @cases("hidden", "combine_evidence")
 def evidence_hidden(rng: RandomState) -> Cases:
     for k, m in (2, 1), (2, 5), (3, 4), (4, 4), (5, 2), (10, 3):
@@ -153,3 +142,20 @@ def evidence_search(rng: RandomState) -> Cases:
         yield Case(tenths(rng, k, m), round_distribution(rng, k))
     yield Case.spelt("np.full((2, 400), 0.1), np.array([0.25, 0.75])")
     yield Case.spelt("np.tile([[0.1, 0.2], [0.2, 0.1002]], 1000), np.array([0.25, 0.75])")
+
+
+# Last, so that a student is shown rounder numbers if those fail too.
+@cases("hidden search", "ml_hypothesis")
+def all_unlikely(rng: RandomState) -> Cases:
+    yield Case(floats(RARE, 0.0009, 0.0007))
+
+
+@cases("hidden search", "map_hypothesis")
+def rare_data(rng: RandomState) -> Cases:
+    yield Case(floats(RARE, 0.0009), floats(0.6, 0.4))
+
+
+@cases("hidden search", "combine_evidence")
+def rare_evidence(rng: RandomState) -> Cases:
+    yield Case(floats([RARE], [0.6]), floats(0.7, 0.3))
+    yield Case(floats([0.9], [0.2]), floats(RARE, 1 - RARE))

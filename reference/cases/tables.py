@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from numpy.random import RandomState
 
-from autograder import Case, cases
+from autograder import Case, cases, explains
 from reference import nb
 from reference.cases.draws import (
     LEAST_PRODUCT,
@@ -84,6 +84,11 @@ def likelihood_search(rng: RandomState) -> Cases:
     yield Case.spelt("np.array([[1, 0]] * 290 + [[0, 0]] * 11), np.array([1] * 300 + [0]), 2")
 
 
+@explains("The log joint of each class", "predict")
+def class_scores(X: Ints, priors: Floats, likelihoods: Floats) -> Floats:
+    return nb.log_joint(X, priors, likelihoods)
+
+
 def close_calls(candidates: Ints, n: int, priors: Floats, likelihoods: Floats) -> Ints:
     """Rows near a boundary, where small errors change the label, but none that is nearly tied."""
     leads = lead(nb.log_joint(candidates, priors, likelihoods))
@@ -140,23 +145,6 @@ def few_features(rng: RandomState) -> Cases:
     for n, d, k in (20, 6, 2), (24, 5, 3), (5, 4, 5), (12, 3, 10):
         yield model(rng, n, d, k, least_joint=LEAST_PRODUCT)
     yield Case(ints([1]), floats(0.03, 0.97), floats([0.07], [0.95]))  # rounding shows
-
-
-@cases("hidden search", "log_joint", "predict_proba")
-def rare_features(rng: RandomState) -> Cases:
-    yield Case(ints([1]), floats(0.7, 0.3), floats([RARE], [0.6]))
-    yield Case(ints([0]), floats(0.7, 0.3), floats([1 - RARE], [0.4]))
-
-
-@cases("hidden search", "predict")
-def rare_features_decide(rng: RandomState) -> Cases:
-    yield Case(ints([1]), floats(0.6, 0.4), floats([RARE], [0.0009]))
-    yield Case(ints([0]), floats(0.4, 0.6), floats([0.9991], [1 - RARE]))
-
-
-@cases("hidden search", *CLASSIFIERS)
-def rare_class(rng: RandomState) -> Cases:
-    yield Case(ints([1]), floats(RARE, 0.5, 0.4995), floats([0.9], [0.0012], [0.0008]))
 
 
 @cases("hidden", "predict")
@@ -222,3 +210,21 @@ def classifier_search(rng: RandomState) -> Cases:
         "np.tile([[1, 1, 0, 0]], 500), np.array([0.4, 0.6]), "
         "np.tile([[0.1, 0.1, 0.499, 0.5], [0.1, 0.1, 0.5, 0.5]], 500)"
     )
+
+
+# Last, so that a student is shown rounder numbers if those fail too.
+@cases("hidden search", "log_joint", "predict_proba")
+def rare_features(rng: RandomState) -> Cases:
+    yield Case(ints([1]), floats(0.7, 0.3), floats([RARE], [0.6]))
+    yield Case(ints([0]), floats(0.7, 0.3), floats([1 - RARE], [0.4]))
+
+
+@cases("hidden search", "predict")
+def rare_features_decide(rng: RandomState) -> Cases:
+    yield Case(ints([1]), floats(0.6, 0.4), floats([RARE], [0.0009]))
+    yield Case(ints([0]), floats(0.4, 0.6), floats([0.9991], [1 - RARE]))
+
+
+@cases("hidden search", *CLASSIFIERS)
+def rare_class(rng: RandomState) -> Cases:
+    yield Case(ints([1]), floats(RARE, 0.5, 0.4995), floats([0.9], [0.0012], [0.0008]))

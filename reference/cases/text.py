@@ -5,12 +5,12 @@ from itertools import compress, product
 import numpy as np
 from numpy.random import RandomState
 
-from autograder import Case, cases
+from autograder import Case, cases, explains
 from reference import nb
 from reference.cases.draws import Cases, features, ints, lead
 from reference.cases.messages import Corpus, Labelled, drawn, made_up, vocabulary_of
 from reference.cases.tables import CLEAR_LEAD
-from reference.nb import Ints
+from reference.nb import Floats, Ints
 
 EMAILS = ["Hi Sam", "Sam, I owe you cash", "Lunch?", "Cheap viagra", "Win cash!"]
 WORDS = ["cash", "free", "lunch", "notes", "win"]
@@ -51,12 +51,19 @@ def featurize_search(rng: RandomState) -> Cases:
     yield Case(messages, vocabulary_of(rng, messages, 8))
 
 
+@explains("The log joint of each class", "classify_messages")
+def class_scores(
+    train: list[str], labels: Ints, vocabulary: list[str], messages: list[str]
+) -> Floats:
+    likelihoods = nb.estimate_likelihoods(nb.featurize(train, vocabulary), labels, 2)
+    X = nb.featurize(messages, vocabulary)
+    return nb.log_joint(X, nb.estimate_priors(labels, 2), likelihoods)
+
+
 def filter_case(train: Labelled, vocabulary: list[str], queries: list[str]) -> Case:
     """Leaves out the queries that are nearly tied."""
     texts, labels = [text for text, _ in train], ints(*(label for _, label in train))
-    likelihoods = nb.estimate_likelihoods(nb.featurize(texts, vocabulary), labels, 2)
-    X = nb.featurize(queries, vocabulary)
-    clear = lead(nb.log_joint(X, nb.estimate_priors(labels, 2), likelihoods)) > CLEAR_LEAD
+    clear = lead(class_scores(texts, labels, vocabulary, queries)) > CLEAR_LEAD
     return Case(texts, labels, vocabulary, list(compress(queries, clear)))
 
 

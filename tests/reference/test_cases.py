@@ -1,4 +1,4 @@
-"""A tiny guard is accepted, as the handout promises, and clipping never is."""
+"""What the Naive Bayes cases accept, catch and show."""
 
 import pytest
 
@@ -20,11 +20,11 @@ TAKE_PROBABILITIES = {
 
 
 @pytest.mark.parametrize("least", [0.01, 0.001])
-def test_clipping_loses_points_wherever_probabilities_are_taken(grade, least):
+def test_clipping_loses_points_wherever_probabilities_are_taken(grade, own_assignment, least):
     source = REFERENCE + CHANGED.format(f"p.clip({least}, {1 - least})")
     for name in TAKE_PROBABILITIES - {"predict", "predict_proba"}:
         source += f"{name} = changed({name})\n"
-    graded = grade(source)
+    graded = grade(source, on=own_assignment("[feedback]\nfind_lines = false"))
     assert graded.failing - {"classify_messages"} == TAKE_PROBABILITIES
     assert all(map(graded.counterexample, TAKE_PROBABILITIES))
 
@@ -33,3 +33,8 @@ def test_clipping_loses_points_wherever_probabilities_are_taken(grade, least):
 def test_a_tiny_guard_in_every_log_is_accepted(grade, guard):
     source = REFERENCE.replace("np.log(", "log(") + f"def log(p): return np.log(p + {guard})\n"
     assert grade(source).score == 100
+
+
+def test_a_wrong_label_is_shown_with_the_class_scores(grade):
+    graded = grade(REFERENCE.replace("argmax(axis=1)", "argmin(axis=1)"))
+    assert "The log joint of each class: [[-1.609, -0.9163]]" in graded.text
