@@ -131,14 +131,23 @@ def _read(solution: Path) -> tuple[bytes, ast.Module]:
 def _examples(module: ast.Module, filename: str) -> dict[str, str]:
     """Return each thing to grade, with the form of a case for it."""
     definitions = [node for node in module.body if isinstance(node, _Definition)]
-    examples = {node.name: _example(node) for node in definitions if _is_to_write(node)}
-    script = [node for node in module.body if node not in definitions]
-    called = {ast.unparse(n.func) for s in script for n in ast.walk(s) if isinstance(n, ast.Call)}
-    if "input" in called or (called and not examples):
+    runs = any(_calls(node) for node in module.body if node not in definitions)
+    is_program = runs and ("input" in _calls(module) or not definitions)
+    examples = {
+        node.name: _example(node)
+        for node in filter(_is_to_write, definitions)
+        # A function that talks to the user is graded as a part of the program.
+        if not (is_program and isinstance(node, _Function) and "input" in _calls(node))
+    }
+    if is_program:
         examples[filename] = 'Case("the first line typed", "the second")'
     if not examples:
         raise UserError(f"{filename} has no function, class or program to grade.")
     return examples
+
+
+def _calls(code: ast.AST) -> set[str]:
+    return {ast.unparse(node.func) for node in ast.walk(code) if isinstance(node, ast.Call)}
 
 
 def _is_to_write(node: _Definition) -> bool:

@@ -37,6 +37,10 @@ def _start_from(solution: Path, folder: Path) -> None:
             "reference/assignment.toml. If it is a file to give students, put it in "
             "reference/provided/."
         )
+    print(
+        f"Students get the signatures and docstrings of what is graded in {solution.name}, and any "
+        "code that you mark with the comment `# given`."
+    )
     print("Fill in reference/cases.py there, then run `autograder build` in that folder.")
 
 

@@ -1,11 +1,13 @@
 """The examples, and an assignment started from a solution, from `init` to the students' checks."""
 
+import os
 import subprocess
 import sys
 import zipfile
 
 import pytest
 
+from autograder.assignment.folder import Assignment
 from tests.support import ROOT, replace_in, run
 
 SOLUTION = '''\
@@ -24,7 +26,9 @@ def local_checks(folder, filename, source):
     zipfile.ZipFile(folder / "dist/handout.zip").extractall(folder / "handout")
     (folder / "handout" / filename).write_text(source)
     command = [sys.executable, "-B", "-m", "pytest", "-q"]
-    return subprocess.run(command, cwd=folder / "handout", check=False).returncode
+    # In place of installing the handout's requirements.
+    env = os.environ | {"PYTHONPATH": Assignment(folder).environment.folder or ""}
+    return subprocess.run(command, cwd=folder / "handout", env=env, check=False).returncode
 
 
 @pytest.mark.parametrize(
@@ -51,7 +55,7 @@ def test_an_assignment_starts_from_a_solution(grade, tmp_path):
     folder = tmp_path / "course"
     unfinished = run("build", cwd=folder, status=None)
     assert unfinished.returncode
-    assert "reference/cases.py" in unfinished.stdout + unfinished.stderr
+    assert "of median has no cases" in unfinished.stdout
 
     example = "yield from (Case(rng.permutation(99)[:n].tolist()) for n in (3, 5, 7, 9, 11))"
     replace_in(folder / "reference/cases.py", "# yield Case(values)", example)
@@ -64,7 +68,8 @@ def test_an_assignment_starts_from_a_solution(grade, tmp_path):
 
 
 def test_a_program_and_its_packages_are_recognised(tmp_path):
-    (tmp_path / "ask.py").write_text("import sklearn.svm, tools\nprint(input())\n")
+    source = "import sklearn.svm, tools\ndef main(): print(input())\nmain()\n"
+    (tmp_path / "ask.py").write_text(source)
     done = run("init", "course", "--from", "ask.py", cwd=tmp_path)
     assert "to grade ask.py" in done.stdout
     assert "imports tools" in done.stdout
