@@ -107,6 +107,12 @@ class CheckResult(NamedTuple):
     diagnosis: Diagnosis | None = None  # of its function, if it failed or leads
     leads: bool = False  # whether the diagnosis is shown under this check
     credited: tuple[str, ...] = ()  # it passed once these prerequisites were stood in for
+    output: str | None = None  # only for a test of an existing suite: all that it has to say
+
+    @property
+    def name(self) -> str:
+        """The name that Gradescope shows. A suite's test has its whole name as its title."""
+        return f"{self.function}: {self.title}" if self.output is None else self.title
 
     @property
     def withheld(self) -> bool:
@@ -130,7 +136,7 @@ class FunctionResult(NamedTuple):
 
 class LeaderboardEntry(NamedTuple):
     name: str
-    value: float | str
+    value: float | str | None
     order: str
 
 

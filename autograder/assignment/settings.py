@@ -97,11 +97,16 @@ def settings_from(table: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path, defaults: Mapping[str, Any] | None = None) -> Settings:
+    """Return the settings in a file. `defaults` are for the keys that it leaves out."""
     import tomli  # the students' local checks use this module without it
 
     try:
-        settings = settings_from(tomli.loads(path.read_text("utf-8-sig")) if path.exists() else {})
+        table = tomli.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        for key, default in (defaults or {}).items():
+            if isinstance(own := table.setdefault(key, default), dict) and type(default) is dict:
+                table[key] = default | own
+        settings = settings_from(table)
         _check_ranges(settings)
         graph = {name: function.prerequisites for name, function in settings.functions.items()}
         TopologicalSorter(graph).prepare()

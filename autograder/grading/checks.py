@@ -46,6 +46,7 @@ class CheckRun(NamedTuple):
     offered: tuple[str, ...] = ()  # the prerequisites that were replaced by correct ones
     stood_in: tuple[str, ...] = ()  # those of them that it called
     undecided: bool = False  # one of those calls could not be answered here
+    marked: CheckResult | None = None  # the result, if the test gives its own score and text
 
     @property
     def passed(self) -> bool:

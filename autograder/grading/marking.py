@@ -64,7 +64,7 @@ def result_of(
         fingerprint=homework.store.fingerprint,
         checks=tuple(c._replace(verdict="", example=None) if cause else c for c in checks),
         notes=tuple(filter(None, notes)),
-        flags=tuple(flag for flag, raised in flags.items() if raised),
+        flags=(*(flag for flag, raised in flags.items() if raised), *session.flags),
         leaderboard=tuple(r.entry for r in runs if r.entry and homework.settings.leaderboard),
         diagnoses=diagnoses,
         how_to_run=_how_to_run(homework, diagnoses),
@@ -73,6 +73,8 @@ def result_of(
 
 
 def _marked(session: Session, run: CheckRun, *, for_staff: bool) -> CheckResult:
+    if run.marked:
+        return run.marked
     spec = run.spec
     check = spec.blank._replace(
         score=tidy(spec.blank.max_score * run.share), passed=run.passed, groups=run.groups

@@ -22,6 +22,9 @@ def grade_submission(
     try:
         # The public phase has seen nothing hidden. All that a student is told comes from it.
         session.load()
+        if homework.run_suite:
+            runs = homework.run_suite(session, for_staff)
+            return result_of(session, runs, {}, for_staff=for_staff)
         runs = session.run([spec for spec in homework.specs if is_open(spec)])
         runs += _search(session, runs)
         runs = follow_through(session, runs)

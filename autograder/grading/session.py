@@ -41,6 +41,8 @@ class Homework:
     connect: Callable[[Mapping[str, bytes]], Connection]  # starts a worker
     reference: Callable[[], Answerer]  # for follow-through credit
     run_tests: Callable[[Sequence[CheckSpec], "Session"], list[CheckRun]] | None = None
+    # An existing suite's tests may rely on one another, so it has phases of its own.
+    run_suite: Callable[["Session", bool], list[CheckRun]] | None = None
 
     @cached_property
     def functions(self) -> list[str]:
@@ -62,6 +64,7 @@ class Session:
     homework: Homework
     upload: Upload
     load_error: str = ""  # why nothing could be loaded, as the public phase found
+    flags: list[str] = field(default_factory=list)  # for staff alone
     _is_retry: bool = False
     _budgets: dict[tuple[str, bool, bool], Budget] = field(default_factory=dict)
     _outlines: dict[str, Outline] = field(default_factory=dict)

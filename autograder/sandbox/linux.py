@@ -59,9 +59,9 @@ class LinuxConfinement:
     def prepare(self) -> None:
         """Import the packages. The memory that they take is not the student's."""
         pools.adapt()
-        imports.settle_in(
-            self.environment.modules, self.environment.preload, self.environment.folder
-        )
+        environment = self.environment
+        self.worker_class = imports.borrow(environment.borrowed, environment.worker)
+        imports.settle_in(environment.modules, environment.preload, environment.folder)
         if linalg := sys.modules.get("scipy.linalg"):
             # NumPy and SciPy each reserve 32 MB for their first large product.
             square = sys.modules["numpy"].eye(200)
@@ -86,7 +86,7 @@ class LinuxConfinement:
                 signals.pretend_there_are_groups()
         os.register_at_fork(after_in_child=pools.give_way)
         imports.seed()
-        worker.serve(descriptor)
+        worker.serve(descriptor, self.worker_class)
 
     def _limit(self) -> None:
         set_limit(resource.RLIMIT_AS, self.mapped + self.limits.memory_mb * MEGABYTE)

@@ -90,13 +90,14 @@ def work(options: str) -> NoReturn:
     if environment.programs:
         programs.use_venv(Path(venv))
     pools.adapt()
+    worker_class = imports.borrow(environment.borrowed, environment.worker)
     imports.settle_in(environment.modules, environment.preload, environment.folder)
     # Accelerate on recent chips reports these for any large enough product.
     warnings.filterwarnings("ignore", ".* encountered in matmul", RuntimeWarning)
     gc.freeze()
     gc.enable()
     imports.seed()
-    serve.serve(descriptor)
+    serve.serve(descriptor, worker_class)
 
 
 def _filters(kind: str, paths: Iterable[Path]) -> str:

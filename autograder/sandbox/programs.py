@@ -15,7 +15,8 @@ def make_venv(folder: Path, environment: Environment) -> None:
     """Make a virtual environment, of links, whose Python sees only the environment's packages."""
     packages = folder / "lib" / STANDARD_LIBRARY.name / "site-packages"
     packages.mkdir(parents=True)
-    for path in Path(environment.folder).iterdir() if environment.folder else environment.paths():
+    installed = Path(environment.folder).iterdir() if environment.folder else environment.paths()
+    for path in [*installed, *environment.borrowed_paths() * bool(environment.folder)]:
         (packages / path.name).symlink_to(path)
     (folder / "bin").mkdir()
     for name, program in {"python": PYTHON, "python3": PYTHON, "sh": SHELL}.items():

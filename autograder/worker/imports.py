@@ -22,6 +22,15 @@ _SLOW_PARTS = {
 _entropy = random.Random(0)  # stands in for the operating system's
 
 
+def borrow(modules: Sequence[str], worker: str) -> Any:
+    """Import what comes from the grader's own folders, before `settle_in`. Return `worker`."""
+    for name in modules:
+        with suppress(ImportError):  # some are needed only by older Pythons
+            importlib.import_module(name)
+    module, _, name = worker.partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
 def settle_in(modules: Sequence[str], preload: Sequence[str], folder: str | None) -> None:
     """Leave only the standard library and `modules` importable, and import `preload`."""
     importlib.import_module("numpy")  # while the grader's own is still on the path

@@ -16,21 +16,21 @@ from .protocol import framed
 from .requests import Worker
 
 
-def serve(descriptor: int) -> NoReturn:
+def serve(descriptor: int, worker_class: type[Worker]) -> NoReturn:
     try:
-        _Loop(descriptor).run()
+        _Loop(descriptor, worker_class).run()
     finally:
         os._exit(1)
 
 
 class _Loop:
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, worker_class: type[Worker]) -> None:
         self.descriptor = descriptor
         self.incoming = open(descriptor, "rb", closefd=False)  # noqa: SIM115
         self.pid = os.getpid()
         self.serial = 0  # of the request being answered
         self.asking = threading.Lock()
-        self.worker = Worker(self.send, self.ask)
+        self.worker = worker_class(self.send, self.ask)
 
     def run(self) -> None:
         self.send("done", None)

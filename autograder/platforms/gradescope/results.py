@@ -59,8 +59,8 @@ def _test(check: CheckResult, output: str) -> Document:
         extra["patterns"] = [pattern.id for pattern in diagnosis.patterns]
         if diagnosis.example and diagnosis.example.data:
             extra["counterexample"] = diagnosis.example.data
-    return {
-        "name": f"{check.function}: {check.title}",
+    test = {
+        "name": check.name,
         "number": check.number,
         "score": check.score,
         "max_score": check.max_score,
@@ -70,3 +70,5 @@ def _test(check: CheckResult, output: str) -> Document:
         "visibility": check.visibility,
         "extra_data": extra,
     }
+    # A suite's test may have no number and no tags.
+    return {key: value for key, value in test.items() if value or key not in ("number", "tags")}
