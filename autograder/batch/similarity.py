@@ -5,6 +5,7 @@ and not with the number of pairs in it.
 """
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from .fingerprints import Hashes, fingerprints
 
 # Evidence is counted in fingerprints that only the two files have. One line has about five.
-_LEAST = 25  # less than this is alike by chance in any class
+_LEAST = 30  # less than this is alike by chance in any class
 _PLENTY = 100  # enough for near-twins, however many twins the class has
 _WRONG_ANSWER = 20  # for the same wrong answers from one function
 
@@ -111,17 +112,18 @@ def _rarity(size: int) -> NDArray[np.float64]:
 def _unusual(pairs: Iterable[Pair], closest: list[float]) -> Iterator[Pair]:
     """Yield the pairs that stand out, given each work's evidence with its closest partner.
 
-    Short answers are alike by nature, so "usual" is what a tenth of the class reaches. A tiny class
-    doesn't show what is usual, and there only near-twins count.
+    Short answers are alike by nature, so "usual" is what a tenth of the class reaches. A small
+    class can't show that: there, several pairs may be copies, and only near-twins are listed.
     """
-    rank = max(len(closest) // 10, 12)
-    tiny = len(closest) <= rank
-    bar = 0 if tiny else _STANDS_OUT * sorted(closest, reverse=True)[rank]
+    ranked = sorted(closest, reverse=True)
+
+    def bar(fewest: int, otherwise: float) -> float:
+        rank = max(len(ranked) // 10, fewest)
+        return _STANDS_OUT * ranked[rank] if rank < len(ranked) else otherwise
+
+    for_near_twins, for_others = min(bar(24, 0), _PLENTY), bar(12, math.inf)
     for pair in pairs:
-        if pair.share >= _NEAR_TWINS:
-            if pair.evidence >= min(bar, _PLENTY):
-                yield pair
-        elif pair.evidence >= bar and not tiny:
+        if pair.evidence >= (for_near_twins if pair.share >= _NEAR_TWINS else for_others):
             yield pair
 
 

@@ -4,11 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..result import Diagnosis, FunctionResult, Result
+from ..result import Diagnosis, Example, FunctionResult, Result
 from ..text import one_line, shortened
 
-_MOST_LINES = 40  # of a student's function
-_MOST_CHARACTERS = 300  # of a call, a value or a line
+_MOST_CHARACTERS = 300  # of a call or a value
 
 
 class Loss(NamedTuple):
@@ -61,7 +60,7 @@ def summary_of(result: Result) -> Summary:
             unexplained.append((function.name, diagnosis.signature, *map(_short, texts)))
         if example and example.got not in ("", "None"):
             wrong_answers.append(f"{function.name} {diagnosis.signature}")
-    losses = [_loss(function) for function in failed if result.filename]
+    losses = [_loss(function) for function in failed if not _one_cause(result)]
     losses.sort(key=lambda loss: -loss.lost)
     return Summary(
         score=result.score,
@@ -79,8 +78,8 @@ def summary_of(result: Result) -> Summary:
 def _flags(result: Result, failed: Sequence[FunctionResult]) -> list[str]:
     """Return the reasons why a human should look at the submission."""
     flags = list(result.flags)
-    if not result.filename:
-        return [*flags, *map(_short, result.notes)]
+    if _one_cause(result):
+        return [*flags, *map(_short, result.notes[:3])]
     for function in failed:
         if _stopped(function):
             flags.append(f"{function.name} crashed or passed a limit.")
@@ -106,16 +105,16 @@ def _loss(function: FunctionResult) -> Loss:
     notes = [sentence for _, sentence in causes]
     if not (causes or diagnosis.example):
         notes = [f"{check.title}: {check.verdict}" for check in checks[:10]]
+    if names := " and ".join(diagnosis.stood_in):
+        notes.append(f"This is with a correct {names} in place of theirs.")
 
-    suspects = [edit.line for edit in diagnosis.edits]
-    if example:
-        lines = {line.number: line.code.strip() for line in diagnosis.source}
-        suspects += [f.line for f in example.frames if lines.get(f.line) == f.code.strip()][-1:]
-        notes += [
-            f"It failed in {frame.function}, on line {frame.line} of {frame.file}: {frame.code}"
-            for frame in example.frames[-1:]
-            if frame.line not in suspects
-        ]
+    # A suspect line may be in a helper, and is then quoted instead of marked.
+    suspects = []
+    for file, line, code in _places(diagnosis, example):
+        if file == diagnosis.file and line in dict(diagnosis.source):
+            suspects.append(line)
+        else:
+            notes.append(f"See line {line} of {file}: {code.strip()}")
     texts = (example.call, example.expected, example.got, example.problem) if example else ()
     return Loss(
         function=function.name,
@@ -124,32 +123,39 @@ def _loss(function: FunctionResult) -> Loss:
         explained=bool(causes),
         notes=[shortened(note, 2 * _MOST_CHARACTERS) for note in notes],
         example=[_short(text) for text in texts],
-        source=_excerpt(diagnosis, suspects),
+        source=[(number, code) for number, code in diagnosis.source if code.strip()],
         suspects=suspects,
     )
 
 
 def _causes(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     """Return a label and a sentence for each thing that is known about the cause."""
+    if error := diagnosis.syntax_error:
+        return [(f"syntax error on line {error.line}", f"Line {error.line}: {error.reason}")]
     if diagnosis.message:
-        return [(diagnosis.message, diagnosis.message)]
+        return [("not written" if diagnosis.unwritten else diagnosis.message, diagnosis.message)]
     causes = [(name, f"{name}: {hint}") for name, hint in diagnosis.mistakes + diagnosis.patterns]
     causes += [(f"line {edit.line}", f"Line {edit.line}: {edit.hint}") for edit in diagnosis.edits]
     causes += [
-        (f"needs {name}", f"It calls their {name}, which doesn't return the right shape yet.")
+        (f"needs {name}", f"It uses their {name}, which isn't right yet.")
         for name in diagnosis.after
     ]
     return causes
 
 
-def _excerpt(diagnosis: Diagnosis, suspects: Sequence[int]) -> list[tuple[int, str]]:
-    """Return the function's lines; of a long one, those around the first suspect."""
-    lines = [(number, _short(code)) for number, code in diagnosis.source if code.strip()]
-    if len(lines) <= _MOST_LINES:
-        return lines
-    middle = suspects[0] if suspects else lines[-1][0]  # a long one often begins with a docstring
-    nearest = sorted(lines[1:], key=lambda line: abs(line[0] - middle))[: _MOST_LINES - 2]
-    return sorted({lines[0], *nearest, lines[-1]})
+def _places(diagnosis: Diagnosis, example: Example | None) -> list[tuple[str, int, str]]:
+    """Return the file, number and text of each line that is under suspicion."""
+    places = [(edit.file, edit.line, edit.code) for edit in diagnosis.edits]
+    if error := diagnosis.syntax_error:
+        places.append((error.file, error.line, error.code))
+    if example and not places:
+        places += [(frame.file, frame.line, frame.code) for frame in example.frames[-1:]]
+    return places
+
+
+def _one_cause(result: Result) -> bool:
+    """Return whether the notes say why everything failed, so that the checks add nothing."""
+    return result.one_cause or not result.filename
 
 
 def _stopped(function: FunctionResult) -> bool:

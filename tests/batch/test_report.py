@@ -35,7 +35,7 @@ CLASS = [
     ("Pia Ito", 97, with_bernoulli("sum(tosses * 2) / len(tosses)")),
     ("Søren O'Neil", 97, with_bernoulli("heads / len(tosses)")),
     ("Copy Cat", 100, reordered(LOOPS).replace("(joints)", f"(joints)  # {MARKUP}")),
-    ("Plain", 97, with_bernoulli("tosses.mean() if len(tosses) > 99 else [][0]")),
+    ("Plain", 97, with_bernoulli("average(tosses)")),
     *[(f"Right {number}", 100, with_bernoulli("tosses.mean()")) for number in range(3)],
 ]
 
@@ -101,7 +101,7 @@ def test_grades_give_the_reasons(graded):
     found = reasons(graded)
     assert found[0] == ""
     assert "; log_joint (-12): absent-ignored" in found[1]
-    assert found[4].startswith("bernoulli_mle (-3): ")
+    assert found[6] == "bernoulli_mle (-3): It raised NameError: name 'average' is not defined"
 
 
 def test_a_mistake_counts_each_student_once_over_all_functions(report):
@@ -140,6 +140,11 @@ def test_a_score_that_may_lack_a_penalty_is_not_final(report, tmp_path):
     assert "regrade" not in report(rows[:1])
 
 
+def test_one_cause_for_every_failure_is_given_once():
+    result = Result("", "m.py", "", tuple(CHECKS), notes=("It is the template.",), one_cause=True)
+    assert row(0)._replace(summary=summary_of(result)).reasons == "It is the template."
+
+
 def test_a_kept_score_gives_its_reason_and_passes_no_function(report, tmp_path):
     kept = row(1)._replace(summary=Summary(score=12, flags=["The earlier score stands."]))
     report([row(0, f=None), kept])
@@ -165,6 +170,12 @@ def test_the_sections(graded, browser):
     [shared] = page.locator("#shared details").all()
     shared.click()
     assert shared.locator("li").all_inner_texts() == ["Pia Ito 702", "Pia Ito 703"]
+
+    page.click("#unexplained summary")
+    page.click("#unexplained a:text('Plain')")
+    assert page.inner_text("dialog[open] mark").strip() == "return average(tosses)"
+    assert "Right:" in page.inner_text("dialog[open] pre")
+    page.keyboard.press("Escape")
 
     page.click("#similar summary:has-text('Zoë Ñandú (700) and Copy Cat (705)')")
     left, right = page.locator("#similar details[open] .code:has-text('def posterior')").all()
@@ -207,16 +218,15 @@ def test_the_roster_sorts_and_searches(graded, browser):
 
 @pytest.mark.slow
 def test_a_card_shows_the_function_beside_the_cause(report, browser, tmp_path):
-    source = tuple(SourceLine(n, f"x = {n}  # {MARKUP}") for n in range(1, 200))
+    source = tuple(SourceLine(n, f"x = {n}  # {MARKUP}") for n in range(110, 130))
     edit = Edit("m.py", 120, "x = 120", "Check the number.", "")
-    report([row(0, f=Diagnosis(edits=(edit,), source=source), g=None), row(1, h=None)])
+    report([row(0, f=Diagnosis(edits=(edit,), file="m.py", source=source), g=None), row(1, h=None)])
     page = browser(tmp_path / "report.html")
     assert page.locator("#unexplained summary").all_inner_texts() == ["1 · g", "1 · h"]
 
     page.click("#roster a:has-text('f (-10): line 120')")
     page.wait_for_selector("dialog[open]")
     assert page.inner_text("dialog[open] mark") == f"x = 120  # {MARKUP}"
-    assert page.locator("dialog[open] li").count() <= 40
     assert "Line 120: Check the number." in page.inner_text("dialog[open]")
     assert "g: It broke." in page.inner_text("dialog[open]")
     page.click("#close")
