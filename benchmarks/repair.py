@@ -13,7 +13,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -23,6 +22,7 @@ from autograder.grading import explain
 from autograder.grading.startup import open_grader
 
 COMMAND = [sys.executable, "-I", "-m", "autograder"]
+TIMED_ONE_IN = 3  # of the wrong programs that are graded
 
 # For each question, the arguments of a small random case of size n.
 RANDOM_ARGUMENTS = {
@@ -104,10 +104,11 @@ class Question:
         """Return the seconds of each confined search, grading one wrong program at a time."""
         find_lines, times = explain._find_lines, []
 
-        def timed(*arguments: Any) -> object:
-            start = time.perf_counter()
-            found = find_lines(*arguments)
-            times.append(time.perf_counter() - start)
+        def timed(evidence: explain.Evidence, *arguments: Any) -> object:
+            deadline = evidence.session.runner.deadline
+            before = deadline.charged  # the worker's own time, whatever else the machine is doing
+            found = find_lines(evidence, *arguments)
+            times.append(deadline.charged - before)
             return found
 
         with (
@@ -156,7 +157,7 @@ def main() -> None:
             graded: list[list[Any]] = [
                 question.grade("correct", options.every),
                 question.grade("wrong", options.every),
-                question.time_searches(options.every),
+                question.time_searches(options.every * TIMED_ONE_IN),
             ]
             report(f"Question {number}", *graded)
             totals = [total + more for total, more in zip(totals, graded, strict=True)]

@@ -9,9 +9,9 @@ import heapq
 import pickle
 import sys
 import warnings
-import zlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import count
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
@@ -33,6 +33,7 @@ _SECOND_LOOK = 400_000  # for a simpler repair, once one with several edits is f
 _SHORT_RUN = 1_500  # steps for a call, unless the student's own code needed more
 _LONG_RUN = 2_000_000  # for a large case, once every other case is right
 _STEPS_TO_CALL = 100
+_STEPS_TO_JUDGE = 200
 _STEPS_TO_ASK = 1_000  # for each stand-in that a call may use
 _STEPS_TO_COMPILE = 5  # for each node
 _STEPS_TO_LIST = 25  # for each edit
@@ -92,6 +93,9 @@ class _Run(NamedTuple):
     place: tuple[str, int] | None = None  # where it raised
 
 
+_STOPPED = _Run(False, "stopped", None)
+
+
 @dataclass
 class _Version:
     """The student's functions, after some edits."""
@@ -126,7 +130,9 @@ class _Search:
         self.limits = [_SHORT_RUN] * len(trials)
         self.order = list(range(len(trials)))  # those that have caught a candidate come first
         self.probes: list[int] = []
+        self.is_rarely_wrong = False  # then it may be only the large cases that go wrong
         self.sizes = [sum(1 for _ in ast.walk(function.tree)) for function in bench.functions]
+        self.verdicts: dict[tuple[int, bytes | None], bool] = {}  # most answers come up many times
         self.behaviours: set[object] = set()
         self.queue: list[tuple[float, int, _Version]] = []
         self.ticket = count()  # breaks ties
@@ -180,6 +186,7 @@ class _Search:
         right = [index for index, run in runs.items() if run.right]
         if not wrong:
             return False
+        self.is_rarely_wrong = len(wrong) <= len(right) / 5
         wrong, right = self._spread(wrong, _WRONG_PROBES), self._spread(right, _RIGHT_PROBES)
         self.probes = [*wrong[:1], *right[-1:], *wrong[:0:-1], *right[:-1]]
         self.probes.sort(key=lambda index: self.limits[index] > 10 * _SHORT_RUN)
@@ -194,22 +201,24 @@ class _Search:
         return sorted({small[n * len(small) // most] for n in range(most) if small})
 
     def _call(self, index: int, limit: int) -> _Run:
+        """Run one trial on the code that is installed, for at most `limit` steps."""
         meter, trial = self.bench.meter, self.trials[index]
         meter.left = limit
-        result: object
         try:
             try:
-                result = meter.use_all(trial.run())
-                ending, detail, place = "none" if result is None else "value", _digest(result), None
+                value = meter.use_all(trial.run())
             except (RecursionError, MemoryError):
-                raise OutOfSteps from None
+                return _STOPPED
             except Exception as error:
-                result, ending, detail, place = error, "error", type(error), place_of(error)
-            if meter.left < 0:
-                raise OutOfSteps
-            return _Run(bool(trial.is_right(result)), ending, detail, place)
+                return _Run(trial.is_right(error), "error", type(error), place_of(error))
+            meter.step(0)  # the code may have swallowed OutOfSteps
+            digest = _digest(value)
+            if digest is None or (index, digest) not in self.verdicts:
+                self.steps -= _STEPS_TO_JUDGE
+                self.verdicts[index, digest] = trial.is_right(value)
+            return _Run(self.verdicts[index, digest], "none" if value is None else "value", digest)
         except (OutOfSteps, SystemExit, Exception):
-            return _Run(False, "stopped", None)
+            return _STOPPED
         finally:
             self.steps -= _STEPS_TO_CALL + _STEPS_TO_ASK * len(self.bench.stand_ins)
             self.steps -= limit - max(meter.left, 0)
@@ -286,7 +295,7 @@ class _Search:
             runs.append(run := self._call(index, self.limits[index]))
             has_helped |= run.right and not before.right
             if run.ending == "stopped":  # it may only have more work to do than the original
-                has_helped |= self._is_large(index) and not before.right
+                has_helped |= self.is_rarely_wrong and not before.right and before is not _STOPPED
                 harm += 0 if has_helped else 2
             elif not run.right and run.ending != "value":
                 harm += before.right or before.ending == "value"
@@ -295,9 +304,6 @@ class _Search:
         version.runs = tuple(runs)
         may_help = has_helped or version.parent.missed is not None
         return may_help and all(run.right or run.ending == "stopped" for run in runs)
-
-    def _is_large(self, index: int) -> bool:
-        return index + 1 >= 0.9 * len(self.trials)
 
     def _is_right(self, version: _Version) -> bool:
         self.bench.install(version.codes)
@@ -311,13 +317,13 @@ class _Search:
                 self.order.insert(0, index)
                 version.missed = index
                 return False
-        # Each longer run that ends right earns more patience for the next.
-        patience = 10 * _SHORT_RUN
+        # A few long runs are probably large cases, and many are probably an endless loop.
+        limit = _LONG_RUN if len(long) <= len(self.trials) / 4 else 10 * _SHORT_RUN
         for index in sorted(long):
-            limit = max(patience, self.limits[index], _LONG_RUN * self._is_large(index))
+            limit = max(min(limit, self.steps // 3), self.limits[index])
             if not self._call(index, limit).right:
                 return False
-            patience = min(max(patience, 30 * (limit - self.bench.meter.left)), _LONG_RUN)
+            limit = max(limit, 30 * (limit - self.bench.meter.left))
         return self.banned.isdisjoint(_mentions(version.trees))
 
     def _rank(self, version: _Version) -> float:
@@ -348,8 +354,8 @@ def _mentions(trees: list[ast.FunctionDef]) -> set[str]:
     return keywords | {name.lstrip(".") for name in names_in(*trees)}
 
 
-def _digest(value: object) -> object:
+def _digest(value: object) -> bytes | None:
     try:
-        return zlib.crc32(pickle.dumps(value))
+        return blake2b(pickle.dumps(value), digest_size=16).digest()
     except Exception:
-        return type(value)
+        return None
