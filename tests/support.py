@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,8 @@ COMMAND = [sys.executable, "-I", "-m", "autograder"]
 REFERENCE = (ROOT / "reference/nb.py").read_text()
 LOOPS = (ROOT / "reference/solutions/loops.py").read_text()
 SAMPLE = ROOT / "reference/sample/nb.py"
+CASES_HEAD = "import numpy as np\nfrom autograder import Case, cases, explains\n"
+GRADERS_HEAD = "import pytest\nfrom gradescope_utils.autograder_utils.decorators import *\n"
 
 
 def run(*arguments, cwd=None, env=None, status=0):
@@ -92,6 +96,9 @@ class Graded:
     def mistakes(self, function):
         return {name for test in self.of(function) for name in test["extra_data"]["mistakes"]}
 
+    def extra(self, function, key):
+        return next(filter(None, (test["extra_data"][key] for test in self.of(function))), [])
+
     def counterexample(self, function):
         found = (test["extra_data"].get("counterexample") for test in self.of(function))
         return next(filter(None, found), None)
@@ -130,3 +137,43 @@ def _strings(value):
     if isinstance(value, list):
         return [text for item in value for text in _strings(item)]
     return [value] if isinstance(value, str) else []
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(textwrap.dedent(text).lstrip("\n"))
+    return folder
+
+
+def write_assignment(folder, solution, cases="", graders="", settings="", **others):
+    """A small assignment whose students hand in m.py. `others` are more files in reference/."""
+    files = {"m.py": solution, "assignment.toml": settings, **others}
+    files["cases.py"] = CASES_HEAD + textwrap.dedent(cases)
+    if graders:
+        files["graders/test_m.py"] = GRADERS_HEAD + textwrap.dedent(graders)
+    write_files(folder / "reference", files)
+    return folder
+
+
+def grade_each(assignment, submissions, *options):
+    """Grade several submissions in one batch. Each is the text of m.py, or a map of files."""
+    folder = Path(tempfile.mkdtemp(dir=assignment))
+    filler = {"nobody": ""} if len(submissions) == 1 else {}  # one folder is not taken for a class
+    for name, files in (submissions | filler).items():
+        write_files(folder / "class" / name, {"m.py": files} if isinstance(files, str) else files)
+    arguments = "--batch", folder / "class", "--out", folder / "out", "--jobs", 1, *options
+    run("grade", *arguments, cwd=assignment)
+    return {name: Graded(folder / "out" / name) for name in submissions}
+
+
+def scores(graded):
+    return {name: own.score for name, own in graded.items()}
+
+
+def local_checks(folder, files):
+    """Run a handout's checks on these files, and return what pytest prints."""
+    write_files(folder, files)
+    command = [sys.executable, "-m", "pytest", "-rA", "--disable-plugin-autoload"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    return " ".join((done.stdout + done.stderr).split())

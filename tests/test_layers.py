@@ -41,9 +41,9 @@ def test_no_modules_import_one_another_in_a_cycle():
     assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
-def test_only_one_file_uses_private_names_of_pytest():
-    users = [name for name, path in MODULES.items() if re.search(r"\b_pytest\b", path.read_text())]
-    assert users == ["autograder.grading.pytest_session"]
+def test_no_file_uses_private_parts_of_pytest():
+    users = [name for name, path in MODULES.items() if re.search(r"(from|import) _pytest", path.read_text())]
+    assert users == []
 
 
 def test_the_framework_holds_no_naive_bayes():

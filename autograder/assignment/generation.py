@@ -157,7 +157,7 @@ class _Generator:
                 for case in _cases_of(maker, rng, corpus)
             ]
             if not drawn:
-                raise GraderFault(f"The group {group!r} of {function} has no cases.")
+                raise GraderFault(f"The group {group!r} of {function} has no cases. Write some in reference/cases.py.")
             asked = [pair for pair in drawn if pair[0].truth is None or pair[0].compare]
             if len(asked) < len(drawn):
                 self.ungraded.add((function, group))

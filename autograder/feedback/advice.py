@@ -36,6 +36,9 @@ _ADVICE = {
     r"'list' object has no attribute '(shape|T|sum|mean|max|min|argmax|astype|reshape|size)'"
     r"|operand type\(s\) for (-|/|@|\*\* or pow\(\)): .*'list'": "That value is a list, but it is "
     "used like an array. np.array(...) makes an array of it.",
+    r"^TypeError: '(int|float|list|dict|str|numpy\.\w+)' object is not callable": "A value is "
+    "called like a function. Look for a variable with a function's name, such as sum or max, or "
+    "for ( ) in place of [ ].",
     r"^(Type|Attribute)Error: .*'NoneType'": "A value is None. That is what you get from a "
     "function with no return statement, and from methods such as append and sort.",
     r"^(NameError: name|UnboundLocalError)(?!.*was skipped)": "A name is used where it has no "

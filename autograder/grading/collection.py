@@ -3,9 +3,10 @@
 import ast
 import math
 import os
+import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -20,8 +21,10 @@ from ..errors import GraderFault
 from ..result import CheckResult, tidy
 from .checks import CheckSpec
 from .fixtures import Fixtures, mark_of
-from .graders import Link
+from .link import Link
 
+_FILES = "gradescope_utils.autograder_utils.files"  # which has check_submitted_files
+_SUBMISSION = ".submission"  # a folder with an empty file for each that was handed in
 # Reporting, caching and debugging are ours to do, or of no use here, and they cost time.
 _UNWANTED = """
     cacheprovider debugging doctest faulthandler junitxml legacypath logging pastebin setuponly
@@ -81,16 +84,23 @@ class Collection:
         return True
 
     @contextmanager
-    def folder(self) -> Iterator[Path]:
+    def folder(self, submitted: Iterable[str]) -> Iterator[Path]:
         """Make a working folder for one run, in which the provided files can be read."""
         provided = self._assignment.reference / "provided"
         with tempfile.TemporaryDirectory(prefix="graders-") as name:
             for path in provided.glob("*"):
                 Path(name, path.name).symlink_to(path)
+            if _FILES in sys.modules:
+                for path in (Path(name, _SUBMISSION, file) for file in submitted):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.touch()
             yield Path(name)
 
     def run(self, specs: Sequence[CheckSpec], store: Store, link: Link, folder: Path) -> None:
         """Run the tests. Call it only in a forked child, as an item can run only once."""
+        files: Any = sys.modules.get(_FILES)
+        if files and not os.path.isdir(files.SUBMISSION_BASE):  # as anywhere but on Gradescope
+            files.check_submitted_files.__defaults__ = (str(folder / _SUBMISSION),)
         self._fixtures.run([(spec, self._items[spec.test]) for spec in specs], store, link, folder)
 
     def close(self) -> None:

@@ -24,7 +24,7 @@ from ..result import LeaderboardEntry, tidy
 from ..text import printable, shortened
 from .boundary import Boundary
 from .checks import CheckSpec, check_group
-from .graders import Link
+from .link import Link
 from .student import Failure, Remote, Student, StudentError
 
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)

@@ -18,6 +18,7 @@ from ..errors import GraderFault
 from ..sandbox.runner import request
 from ..worker.protocol import MAX_FREE_REPLY
 from .checks import CheckRun, CheckSpec, check_group
+from .link import Link
 from .session import Session, run_of
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Graders:
     def run(self, specs: Sequence[CheckSpec], session: Session) -> list[CheckRun]:
         assert self._collection
         ours, theirs = socket.socketpair()
-        with self._collection.folder() as folder, ours, theirs:
+        with self._collection.folder(session.upload.files) as folder, ours, theirs:
             if (child := os.fork()) == 0:
                 try:
                     ours.close()
@@ -58,24 +59,6 @@ class Graders:
     def close(self) -> None:
         if self._collection:
             self._collection.close()
-
-
-class Link:
-    """One end of the line between the grader and its own child. Both are trusted."""
-
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self._incoming = connection.makefile("rb")
-
-    def send(self, *message: object) -> None:
-        self._connection.sendall(pickle.dumps(message))
-
-    def receive(self) -> Any:
-        return pickle.load(self._incoming)
-
-    def ask(self, *message: object) -> Any:
-        self.send(*message)
-        return self.receive()[0]
 
 
 def _serve(spec: CheckSpec, session: Session, link: Link) -> CheckRun:

@@ -20,7 +20,7 @@ from ..values.show import arguments_as_code
 from ..worker.objects import EXCEPTION_CLASS
 from ..worker.protocol import Outcome
 from .boundary import USE_A_SCRIPT, Boundary
-from .graders import Link
+from .link import Link
 
 _MAX_PRINTED = 2000
 
@@ -113,7 +113,7 @@ class Student:
         if isinstance(value, Remote) and value._stand_in.description == EXCEPTION_CLASS:
             return self._exception(self.act("bases", value))
         if isinstance(value, Remote) and action == "getattr":
-            vars(value)["_name"] = name
+            object.__setattr__(value, "_name", name)
         return value
 
     def _error(self, action: str, args: tuple[Any, ...], call: Call) -> BaseException:
@@ -194,6 +194,7 @@ def _describe(value: object) -> wire.Opaque:
 class Remote:
     """The student's module, or one of its objects."""
 
+    __slots__ = ("_generation", "_name", "_stand_in", "_student")  # so that __dict__ is theirs
     __array_ufunc__ = None  # so that NumPy leaves `array * remote` to us
     _student: Student
     _stand_in: Any
@@ -201,8 +202,8 @@ class Remote:
     _generation: int
 
     def __init__(self, student: Student, stand_in: wire.Opaque | None, name: str) -> None:
-        vars(self).update(_student=student, _stand_in=stand_in, _name=name)
-        vars(self).update(_generation=student.generation)
+        for slot, value in zip(self.__slots__, (student.generation, name, stand_in, student), strict=True):
+            object.__setattr__(self, slot, value)
 
     @property
     def _subject(self) -> "Remote | None":

@@ -38,6 +38,9 @@ class Objects:
         for module, seed in seeds:
             importlib.import_module(module).seed(seed)
         action, args, kwargs = self._decode(request)
+        if action == "getattr" and args[0] is None and args[1] == "__dict__":
+            modules = reversed(self._program.loader.modules.values())
+            return {k: v for m in modules for k, v in vars(m).items() if not k.startswith("__")}
         if action in ("getattr", "setattr", "delattr") and args[0] is None:
             args[0] = self._module_for(action, args[1])
         if action == "getattr":

@@ -15,6 +15,7 @@ from typing import Any
 from .loader import Loader, kind_of
 from .prints import Prints
 from .protocol import MAX_REPLY, Outcome, Step
+from .statements import compile_file
 
 
 class Missing(Exception):
@@ -28,6 +29,7 @@ class Program:
         self.files = files
         self.graded = graded
         self.out, self.err = Prints(), Prints()
+        self.stand_ins: dict[str, object] = {}  # the functions that are replaced for now
 
     def load(self) -> None:
         sys.argv = [self.files[0]]
@@ -71,13 +73,18 @@ class Program:
     def _run_file(self, file: str, typed: Sequence[object]) -> str:
         """Run a file as `python FILE` would, and return what it prints."""
         self.module_of(file)
-        code = compile("\n".join(self.loader.sources.lines[file]), file, "exec", dont_inherit=True)
+        text = "\n".join(self.loader.sources.lines[file])
+        parts = [compile(text, file, "exec", dont_inherit=True)]
+        if self.stand_ins:  # each has to be put back once the file has defined its own
+            parts = [part.code for part in compile_file(text.encode(), file)[1] if part.code]
         main, before = ModuleType("__main__"), (sys.stdin, sys.modules["__main__"])
         main.__file__ = file
         sys.stdin, sys.modules["__main__"] = io.StringIO("".join(f"{t}\n" for t in typed)), main
         limit, self.out.limit = self.out.limit, MAX_REPLY // 2
         try:
-            exec(code, vars(main))
+            for code in parts:
+                exec(code, vars(main))
+                vars(main).update(self.stand_ins)
         except SystemExit:
             pass
         except BaseException:

@@ -10,7 +10,7 @@ import os
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial, wraps
+from functools import lru_cache, partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from .protocol import FAULTS, MAX_REPLY, Outcome, Step
 from .repair import Trial, find_repair
 from .statements import Statement, compile_file, decode
 
+_MOST_REMEMBERED = 200
 _MAX_CAPTURED = 2**20  # characters of prints that a grader can read
 
 
@@ -36,7 +37,7 @@ class Worker:
     def __init__(self, tell: Callable[[str, Any], None], ask: stand_ins.Ask) -> None:
         """`tell` sends the grader news in the middle of a request, and `ask` waits for a reply."""
         self._tell = tell
-        self._ask = ask
+        self._ask = lru_cache(_MOST_REMEMBERED)(ask)  # a search for an edit repeats its calls
         self._pid = os.getpid()
         self._stood_in: Sequence[Any] = []
         self._undo = ExitStack()
@@ -89,6 +90,7 @@ class Worker:
             encode = partial(encode, is_data=_is_not_just_any_sequence)
         attempt, run = self.program.attempt, self.program.run
         self.replies = []
+        self._ask.cache_clear()  # the grader goes by the questions to tell what a check relied on
         for script in scripts:
             outcome = attempt(partial(run, _steps(script)), self._output_chars)
             self.replies.append(self._reply(outcome, encode))
@@ -99,6 +101,7 @@ class Worker:
     def act(self, *request: Any) -> object:
         """Do one thing for a grader's `student` fixture."""
         self.replies = []
+        self._ask.cache_clear()
         action = partial(self._objects.act, *request)
         outcome = self.program.attempt(action, _MAX_CAPTURED)
         return [self._reply(outcome, self._objects.reply)]

@@ -17,7 +17,6 @@ Ask = Callable[
     [bytes], Any
 ]  # from an encoded call to [its encoded answer], or to why there is none
 
-_MOST_REMEMBERED = 2000
 
 
 class NoAnswer(ValueError):
@@ -35,10 +34,12 @@ def install(program: Program, examples: Sequence[tuple[Step, bool]], ask: Ask) -
         for step, returns in examples
     ]
     undo = ExitStack()
+    undo.callback(program.stand_ins.clear)
     namespaces = [vars(module) for module in program.loader.modules.values()]
     for (step, _), model in zip(examples, models, strict=True):
         own = next((names[step.name] for names in namespaces if step.name in names), None)
         replacement = _stand_in(own, step, model, ask)
+        program.stand_ins[step.name] = replacement
         for names in namespaces:
             aliases = [name for name, value in names.items() if callable(own) and value is own]
             if step.name not in names:  # it could not be defined
@@ -51,16 +52,12 @@ def install(program: Program, examples: Sequence[tuple[Step, bool]], ask: Ask) -
 
 def _stand_in(own: Any, example: Step, model: Any, ask: Ask) -> Callable[..., Any]:
     count, known = len(example.args), example.kwargs or {}
-    answers: dict[bytes, Any] = {}
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
         if callable(own) and (kwargs or len(args) != count):
             with suppress(TypeError):
                 args, kwargs = _in_order(inspect.signature(own).bind(*args, **kwargs))
-        question = wire.encode([example.name, list(args), kwargs])
-        answer = answers.get(question) or ask(question)
-        if len(answers) < _MOST_REMEMBERED and len(question) < 10_000:
-            answers[question] = answer
+        answer = ask(wire.encode([example.name, list(args), kwargs]))
         if isinstance(answer, str):
             raise NoAnswer(answer)
         return _like(model, wire.decode(answer[0], real=True))

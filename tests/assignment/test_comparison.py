@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from autograder.values import wire
-from autograder.values.compare import margin, problem_with
+from autograder.values.compare import Tolerance, margin, problem_with
 
-TOLERANCE = 1e-6, 1e-9
+TOLERANCE = Tolerance(1e-6, 1e-9)
 VECTOR, TABLE, LABELS = np.array([0.25, 0.75]), np.array([[0.25, 0.75]]), np.array([0, 1])
 NAN, INF = float("nan"), float("inf")
 
@@ -72,7 +72,14 @@ def matrix(rows):
         ([0.25, None], VECTOR, "type"),
         ({0: 0.25, 1: 0.75}, VECTOR, "type"),
         (iter(VECTOR), VECTOR, "type"),
-        (0.5 + 0j, 0.5, "type"),
+        (0.5 + 0j, 0.5, None),
+        (0.5 + 1j, 0.5, "values"),
+        ([1j, 2.0000001], np.array([1j, 2]), None),
+        ([NAN, 1], [NAN, 1.0], None),
+        ([0.0, 1], [NAN, 1.0], "values"),
+        ((10**8 + 7, 0.5), (10**8, 0.5), "values"),
+        ([[10**8 + 7.0, 0.5]], [[10**8, 0.5]], "values"),
+        ((1e-17, 0.5000001), (0, 0.5), None),
         ({"a": (1.0000001, "x")}, {"a": [1.0, "x"]}, None),
         ({"a": [1.1, "x"]}, {"a": [1.0, "x"]}, "values"),
         ({"a": [1.0, "y"]}, {"a": [1.0, "x"]}, "values"),
@@ -91,6 +98,6 @@ def test_what_counts_as_right(got, expected, problem):
 
 
 def test_the_margin_is_in_tolerances():
-    assert margin([10.0, -100.5], np.array([10.0, -100.0]), (1e-3, 0.15)) == pytest.approx(2)
+    assert margin([10.0, -100.5], np.array([10.0, -100.0]), Tolerance(1e-3, 0.15)) == pytest.approx(2)
     assert margin(VECTOR, VECTOR, TOLERANCE) == margin(LABELS, LABELS, TOLERANCE) == 0
     assert margin([1, 1], LABELS, TOLERANCE) == margin([0.25, NAN], VECTOR, TOLERANCE) == INF
