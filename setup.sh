@@ -100,5 +100,8 @@ if on_gradescope; then
     if is_zip; then
         rm -rf "$venv"/{bin/pip*,autograder-cache/tools} "$packages"/{pip,setuptools}{,-*}
     fi
+elif [[ -d $here/student_template && ! -f $here/student_template/checks.pyz ]]; then
+    # Git holds no built files. A fault in the assignment is for the command that follows to report.
+    "$venv/bin/autograder" handout --assignment "$here" >&2 || true
 fi
 echo "$stamp" >"$venv/stamp"

@@ -16,6 +16,14 @@ def assignment(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def handout(assignment, tmp_path_factory):
+    """The folder that students get, with its local checks built."""
+    folder = copy_assignment(assignment, tmp_path_factory.mktemp("handout"))
+    run("handout", cwd=folder)
+    return folder / "student_template"
+
+
 @pytest.fixture
 def own_assignment(assignment, tmp_path):
     """Makes a copy to change, with any TOML tables added to its settings."""

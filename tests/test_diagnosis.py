@@ -84,7 +84,8 @@ LISTED = {
 
 
 @pytest.mark.slow
-def test_mutants_get_an_example_that_fails_when_pasted_and_no_false_name(assignment, tmp_path):
+def test_mutants_get_an_example_that_fails_when_pasted_and_no_false_name(own_assignment, tmp_path):
+    assignment = own_assignment("[feedback]\nfind_lines = false")
     mutants = mutants_of(REFERENCE)
     results = grade_all([mutant.source for mutant in mutants], assignment, tmp_path)
     unnamed = 0

@@ -4,12 +4,13 @@ import json
 import os
 import pty
 import subprocess
+import sys
 
 import pytest
 
 from autograder.assignment.store import Store
 from autograder.values.show import as_json
-from tests.support import COMMAND, LOOPS, REFERENCE, ROOT, SAMPLE, read_results, replace_in, run
+from tests.support import COMMAND, LOOPS, ROOT, SAMPLE, read_results, replace_in, run
 
 POINTS = {
     "ml_hypothesis": 4,
@@ -45,14 +46,6 @@ def test_a_correct_solution_earns_every_point_and_no_name(grade, path):
     assert not any(graded.mistakes(function) for function in POINTS)
     assert graded.results["extra_data"]["flags"] == []
     assert "Every check passed" in graded.stdout
-
-
-def test_a_copy_of_the_reference_is_flagged_for_staff_alone(grade):
-    graded = grade(REFERENCE.replace("    return", "    # my own work\n    return"))
-    assert graded.score == 100
-    assert "copy of the reference" in graded.stderr
-    assert "copy of the reference" in graded.results["extra_data"]["flags"][0]
-    assert "copy" not in graded.text + graded.page + graded.stdout
 
 
 def test_the_template_earns_nothing_on_the_same_checks(grade):
@@ -135,7 +128,7 @@ def test_colour_is_for_terminals_that_want_it(assignment, tmp_path, grade, env, 
     assert "\x1b" not in grade(SAMPLE).stdout
 
 
-def test_staff_can_see_a_failing_hidden_case_in_full(grade, assignment, tmp_path):
+def test_staff_can_see_a_failing_hidden_case(grade, assignment, tmp_path):
     source = LOOPS + "\ndef bernoulli_mle(t): return 0.5 if len(t) == 31 else sum(t) / len(t)\n"
     (tmp_path / "nb.py").write_text(source)
     shown = run(
@@ -152,3 +145,14 @@ def test_staff_can_see_a_failing_hidden_case_in_full(grade, assignment, tmp_path
     assert graded.failing == {"bernoulli_mle"}
     assert tosses not in graded.text + graded.page + graded.stdout
     assert "right on all the small inputs" in graded.text
+
+
+def test_inspect_shortens_a_large_case_and_saves_it_whole(assignment, tmp_path):
+    wrong = "def predict(X, p, t): return np.argmax(log_joint(X, p, t), 1) * (X.size < 10_000)"
+    (tmp_path / "nb.py").write_text(f"{LOOPS}\nimport numpy as np\n{wrong}\n")
+    shown = run("inspect", "nb.py", "--save", "cases.py", "--assignment", assignment, cwd=tmp_path)
+    assert len(shown.stdout) < 8000
+    lines = subprocess.check_output([sys.executable, "cases.py"], cwd=tmp_path, text=True)
+    assert lines.startswith("predict: Thousands of features\nExpected: np.array([")
+    assert "Got:      [0 0" in lines
+    run("inspect", "nb.py", "--save", "nb.py", "--assignment", assignment, cwd=tmp_path, status=2)

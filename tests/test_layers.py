@@ -42,7 +42,11 @@ def test_no_modules_import_one_another_in_a_cycle():
 
 
 def test_no_file_uses_private_parts_of_pytest():
-    users = [name for name, path in MODULES.items() if re.search(r"(from|import) _pytest", path.read_text())]
+    users = [
+        name
+        for name, path in MODULES.items()
+        if re.search(r"(from|import) _pytest", path.read_text())
+    ]
     assert users == []
 
 

@@ -57,7 +57,7 @@ class _Generator:
         self.catalogues = assignment.catalogues
         marked = assignment.marked("cases", "explanations")
         self.extras = {function: (label, compute) for compute, (function, label) in marked}
-        defined = [*assignment.files, *assignment.defined_names]
+        defined = assignment.defined_names
         for name in top_level_names([*self.makers, *self.catalogues, *self.extras]):
             if name not in defined and self._is_missing(name):
                 raise GraderFault(
@@ -157,7 +157,9 @@ class _Generator:
                 for case in _cases_of(maker, rng, corpus)
             ]
             if not drawn:
-                raise GraderFault(f"The group {group!r} of {function} has no cases. Write some in reference/cases.py.")
+                raise GraderFault(
+                    f"The group {group!r} of {function} has no cases. Write some in cases.py."
+                )
             asked = [pair for pair in drawn if pair[0].truth is None or pair[0].compare]
             if len(asked) < len(drawn):
                 self.ungraded.add((function, group))

@@ -77,6 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     add("folder", type=Path, metavar="DIR")
     add("--from", dest="solution", type=Path, metavar="FILE", help="start from your own solution")
 
+    command("handout", "Update student_template/ and its local checks, with no audit.")
     command("self-test", "Check that the reference earns full marks here.", runs_code=True)
     return parser
 

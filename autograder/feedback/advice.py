@@ -26,7 +26,7 @@ _ADVICE = {
     r"^OverflowError: .*(math range error|out of range|too large to convert to float)": "A number "
     "grew too large for a float.",
     r"^(Value|Index)Error: .*(broadcast|not aligned|mismatch in its core|did not match indexed)": (
-        "The shapes of two arrays don't fit together. Print the .shape of each."
+        "Two arrays' shapes don't fit together. Print the .shape of each."
     ),
     r"^ValueError: The truth value of an array with more": "A whole array is used where one True "
     "or False is needed. Compare one element, or use .any() or .all().",

@@ -63,7 +63,9 @@ def explain(session: Session, runs: Sequence[CheckRun]) -> dict[str, Diagnosis]:
         alike.sort(key=lambda other: not other.spec.is_search)
         results = [result for other in alike for result in other.results]
         used = [name for name in outlines[function].uses if name in wrong - set(run.offered)]
-        after = tuple(name for name in used if function not in outlines[name].uses)
+        used = [name for name in used if function not in outlines[name].uses]
+        # One that uses another of them may well be right, so only that other is named.
+        after = tuple(name for name in used if set(used).isdisjoint(outlines[name].uses))
         evidence = Evidence(session, run, results, outlines[function], after)
         with standing_in(session, run.offered if run.stood_in else (), runs):
             diagnosis = next(filter(None, (explainer(evidence) for explainer in EXPLAINERS)), None)
@@ -200,7 +202,8 @@ def _watch(evidence: Evidence, failure: CaseResult) -> Named | None:
     match runner.ask(request("watch", case.script, top_level_name(evidence.function)), budget):
         case [list(unread), list(changed)]:
             names = [[one_line(str(name))[:80] for name in own] for own in (unread, changed)]
-            return patterns.about_parameters(names[0], [] if case.in_place else names[1])
+            returned = failure.outcome.kind == "returned"
+            return patterns.about_parameters(names[0] * returned, names[1] * (not case.in_place))
     return None
 
 

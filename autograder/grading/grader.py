@@ -12,7 +12,7 @@ from ..assignment.reference import ReferenceRunner
 from ..assignment.settings import check_function_names
 from ..assignment.store import Store
 from ..errors import GraderFault
-from ..result import CheckResult, Result
+from ..result import Result
 from ..sandbox.channel import Channel
 from ..sandbox.launcher import ForkServer
 from ..sandbox.limits import MEGABYTE, Budget
@@ -104,10 +104,10 @@ def _specs(assignment: Assignment, store: Store, graders: Graders) -> list[Check
     return specs
 
 
-def list_checks(assignment: Assignment, store: Store) -> Sequence[CheckResult]:
-    """Return the assignment's checks, with no verdicts, without starting a sandbox."""
+def list_specs(assignment: Assignment, store: Store) -> list[CheckSpec]:
+    """Return the assignment's checks without starting a sandbox."""
     with closing(Graders(assignment)) as graders:
-        return [spec.blank for spec in _specs(assignment, store, graders)]
+        return _specs(assignment, store, graders)
 
 
 def read_for(

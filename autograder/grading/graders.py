@@ -6,12 +6,11 @@ process whenever it needs the student's code.
 """
 
 import os
-import pickle
 import signal
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..assignment.folder import Assignment
 from ..errors import GraderFault

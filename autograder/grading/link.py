@@ -21,5 +21,3 @@ class Link:
     def ask(self, *message: object) -> Any:
         self.send(*message)
         return self.receive()[0]
-
-

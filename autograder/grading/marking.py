@@ -24,8 +24,8 @@ _VERDICTS = {
     "skipped": "This check was skipped, so it earns nothing",
 }
 _UNTOUCHED = (
-    "Nothing is written yet: every function is still as it is in the template. Did you upload the "
-    "right file, and save it first?"
+    "The homework is not written yet: every function is still as it is in the template. Did you "
+    "upload the right file, and save it first?"
 )
 
 

@@ -202,7 +202,9 @@ class Remote:
     _generation: int
 
     def __init__(self, student: Student, stand_in: wire.Opaque | None, name: str) -> None:
-        for slot, value in zip(self.__slots__, (student.generation, name, stand_in, student), strict=True):
+        for slot, value in zip(
+            self.__slots__, (student.generation, name, stand_in, student), strict=True
+        ):
             object.__setattr__(self, slot, value)
 
     @property

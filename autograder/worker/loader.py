@@ -120,9 +120,9 @@ class Loader:
             if callable(namespace[name]):
                 what, advice = "an empty stub, so it is defined twice", "delete the stub"
             namespace[name] = written[name]
-            remark = f"Line {line} replaces the function {name} with {what}."
+            remark = f"Line {line} of {filename} replaces the function {name} with {what}."
             self.skipped.append(
-                Skipped(filename, 0, "", f"{remark} We graded the function you wrote; {advice}.")
+                Skipped("", 0, "", f"{remark} We graded the function you wrote; {advice}.")
             )
 
     def _run(self, namespace: dict[str, object], filename: str, statement: Statement) -> None:

@@ -42,6 +42,9 @@ class Module:
                 self.stars.append(statement)
             case ast.Import() | ast.ImportFrom():
                 self._bind(tuple(map(imported_name, statement.names)), statement, always_runs)
+            case ast.Assign([ast.Tuple(names)], ast.Tuple(values)) if len(names) == len(values):
+                for target, part in zip(names, values, strict=True):
+                    self.read(ast.copy_location(ast.Assign([target], part), statement), always_runs)
             case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.AnnAssign(value=value):
                 for name in stored_names(statement) if value else ():
                     self._assign(name, statement, value, always_runs)
@@ -60,8 +63,10 @@ class Module:
 
     def _bind(self, names: Path, binding: Binding, replaces: bool) -> None:
         for name in names:
-            if replaces:
-                self.bindings[name] = []
+            if replaces and (old := self.bindings.pop(name, None)):
+                for own in self.bindings.values():  # an earlier alias goes on meaning the old one
+                    if isinstance(own[-1], ast.Assign) and dotted(own[-1].value) == (name,):
+                        own[-1:] = old
             self.bindings.setdefault(name, []).append(binding)
 
 

@@ -66,7 +66,7 @@ class Skipped(NamedTuple):
 
     def __str__(self) -> str:
         if not self.line:
-            return f"{self.file}: {self.reason}"
+            return f"{self.file}: {self.reason}".removeprefix(": ")
         return f"Line {self.line} of {self.file}, `{self.code.strip()}`, was skipped: {self.reason}"
 
 

@@ -18,7 +18,6 @@ Ask = Callable[
 ]  # from an encoded call to [its encoded answer], or to why there is none
 
 
-
 class NoAnswer(ValueError):
     """A correct version of the function has no answer for these arguments."""
 

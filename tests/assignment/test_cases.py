@@ -54,7 +54,8 @@ CASES = """
         return hw.median(values), values
 
     def typed(hw, age):
-        with mock.patch("builtins.input", lambda _: age), mock.patch("sys.stdout", io.StringIO()) as out:
+        out = io.StringIO()
+        with mock.patch("builtins.input", lambda _: age), mock.patch("sys.stdout", out):
             hw.ask_age()
         return out.getvalue()
 
@@ -145,7 +146,7 @@ def test_each_kind_of_case_fails_just_the_wrong_function(graded):
         ("in_place", "It changes the value that it was given as values"),
         ("invalid", "split(2) One right answer: [1, 1] Yours: [0, 0]"),
         ("data", "The words are: ['a', 'b']"),
-        ("text", "Line 20 of m.py"),
+        ("text", "Line 19 of m.py"),
     ],
 )
 def test_the_feedback_fits_the_case(graded, name, phrase):
@@ -170,7 +171,7 @@ def test_the_local_checks_run_every_kind_of_case(homework):
         source = source.replace(*WRONG[name][1:])
     text = local_checks(folder, {"m.py": source, "units.py": "SCALE = 2 # mine"})
     assert "4 failed, 3 passed" in text
-    assert "Line 20 of m.py" in text
+    assert "Line 19 of m.py" in text
     assert "units.py is missing or changed" in text
 
 
@@ -201,7 +202,11 @@ def test_a_program_is_graded_on_what_it_prints(tmp_path):
     """
     write_assignment(tmp_path, program, cases)
     run("build", cwd=tmp_path)
-    guarded = "def main():\n    " + program.replace("\n", "\n    ") + "\nif __name__ == '__main__': main()"
+    guarded = (
+        "def main():\n    "
+        + program.replace("\n", "\n    ")
+        + "\nif __name__ == '__main__': main()"
+    )
     submissions = {
         "guarded": guarded,
         "spaces": program.replace("name)", 'name, "")') + "exit()",
@@ -310,16 +315,20 @@ def test_tables_and_sparse_matrices_name_the_wrong_cell(tmp_path):
         @cases("public hidden search", "means", "older")
         def tables(rng):
             for n in 2, 3:
-                ages, days = [*rng.randint(20, 60, n), None], pd.date_range("2026-01-01", periods=n + 1)
+                ages = [*rng.randint(20, 60, n), None]
+                days = pd.date_range("2026-01-01", periods=n + 1)
                 towns = pd.Categorical(["a", "b", "a", "b"][: n + 1])
-                yield Case(pd.DataFrame({"town": towns, "age": ages, "day": days}, list("wxyz")[: n + 1]))
+                columns = {"town": towns, "age": ages, "day": days}
+                yield Case(pd.DataFrame(columns, list("wxyz")[: n + 1]))
         @cases("public hidden search", "identity")
         def sizes(rng):
             yield from map(Case, [2, 3])
     """
     packages = 'packages = ["scipy", "pandas", "scikit-learn", "matplotlib"]'
     write_assignment(tmp_path, solution, cases, settings=packages)
-    wrong = solution.replace(".mean()", ".mean() + [0, 1]").replace("age + 1", "age + [1, 2, 1, 1][: len(table)]")
+    wrong = solution.replace(".mean()", ".mean() + [0, 1]").replace(
+        "age + 1", "age + [1, 2, 1, 1][: len(table)]"
+    )
     submissions = {
         "dense": solution.replace(".tocsr()", ".toarray()"),
         "wrong": wrong.replace("eye_array(n)", "eye_array(n, k=1)"),

@@ -98,6 +98,8 @@ def test_what_counts_as_right(got, expected, problem):
 
 
 def test_the_margin_is_in_tolerances():
-    assert margin([10.0, -100.5], np.array([10.0, -100.0]), Tolerance(1e-3, 0.15)) == pytest.approx(2)
+    assert margin([10.0, -100.5], np.array([10.0, -100.0]), Tolerance(1e-3, 0.15)) == pytest.approx(
+        2
+    )
     assert margin(VECTOR, VECTOR, TOLERANCE) == margin(LABELS, LABELS, TOLERANCE) == 0
     assert margin([1, 1], LABELS, TOLERANCE) == margin([0.25, NAN], VECTOR, TOLERANCE) == INF

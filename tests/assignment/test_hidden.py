@@ -74,7 +74,7 @@ def test_a_damaged_or_later_store_is_refused_and_left_alone(grade, own_assignmen
     whole = path.read_bytes()
     for content, message in (
         (whole[:-1] + b"?", "damaged"),
-        (whole.replace(b'"format": 1', b'"format": 2'), "later"),
+        (whole.replace(b'"format": 2', b'"format": 3'), "later"),
     ):
         path.write_bytes(content)
         assert message in grade(LOOPS, on=assignment, status=2).stderr

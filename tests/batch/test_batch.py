@@ -92,7 +92,11 @@ def test_a_shuffled_batch_gives_each_student_what_they_get_alone(own_assignment,
     }
     for number, name in enumerate(names):
         together = Graded(tmp_path / f"out/{number:02}{name}")
-        assert (together.results, together.page) == (alone[name].results, alone[name].page)
+        assert together.results == alone[name].results
+        assert (
+            together.page.replace(f"{number:02}{name}", f"{names.index(name):02}{name}")
+            == alone[name].page
+        )
     assert [alone[name].score for name in SOURCES] == [100, 68, 97, 97, 97, 100, 97, 97, 0]
 
 

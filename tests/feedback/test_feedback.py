@@ -2,17 +2,18 @@
 
 import re
 
+import numpy as np
 import pytest
 
-from tests.support import LOOPS, SAMPLE
+from tests.support import LOOPS, REFERENCE, SAMPLE
 
 DELAYED = '[feedback]\nhidden_visibility = "after_published"'
 
 
-def test_a_failed_public_check_shows_the_call_what_was_due_and_what_came_back(grade):
+def test_a_failed_public_check_shows_the_call_what_was_expected_and_what_came_back(grade):
     public, hidden = grade(SAMPLE).of("normal_mle")
     assert (
-        "normal_mle(np.array([1.0, 5.0]))\n  Right: (3.0, 4.0)\n  Yours: (3.0, 8.0)"
+        "normal_mle(np.array([0.0, 4.0]))\n  Expected: (2.0, 4.0)\n  Yours: (2.0, 8.0)"
         in public["output"]
     )
     assert public["extra_data"]["counterexample"] == {
@@ -22,10 +23,7 @@ def test_a_failed_public_check_shows_the_call_what_was_due_and_what_came_back(gr
     }
     assert public["output"].startswith("It gave a wrong answer.\n")
     assert "unbiased" in public["output"]
-    assert (
-        hidden["output"]
-        == "It gave a wrong answer on hidden data. See the first failed check of normal_mle."
-    )
+    assert hidden["output"] == "It failed on hidden data."
 
 
 def test_underflow_is_shown_by_a_short_expression(grade):
@@ -51,14 +49,14 @@ def test_values_are_shown_to_enough_digits_to_differ(grade):
     graded = grade(
         LOOPS + "\ndef bernoulli_mle(tosses): return round(sum(tosses) / len(tosses), 5)\n"
     )
-    assert "Right: 0.3333333 Yours: 0.33333 " in graded.text
+    assert "Expected: 0.3333333 Yours: 0.33333 " in graded.text
     assert graded.mistakes("bernoulli_mle") == {"rounded"}
 
 
 def visible(graded):
     tests = [test for test in graded.tests if test["visibility"] == "visible"]
     top = {key: value for key, value in graded.results.items() if key not in ("score", "tests")}
-    return tests, top, graded.page, graded.stdout
+    return tests, top, graded.page
 
 
 @pytest.mark.parametrize("public", ["0", "1"])
@@ -78,17 +76,31 @@ def test_nothing_visible_gives_away_delayed_checks(grade, own_assignment, public
     assert right.score - wrong.score == 2.5
     assert visible(right) == visible(wrong)
     assert {t["visibility"] for t in wrong.tests if "hidden" in t["tags"]} == {"after_published"}
-    assert "Every check passed" not in right.text + right.page + right.stdout
+    assert "Every check passed" not in right.text + right.page
     assert "worth 76 more points, are not shown" in right.text
 
 
-def test_a_delayed_check_carries_its_own_explanation(grade, own_assignment):
-    graded = grade(SAMPLE, on=own_assignment(DELAYED))
-    public, _, underflow = graded.of("combine_evidence")
-    assert public["extra_data"] == {"mistakes": []}
-    assert underflow["extra_data"]["mistakes"] == ["underflow"]
-    assert "np.full" in underflow["output"]
-    assert "underflow" not in graded.page + graded.stdout + graded.results["output"]
+def test_a_mistake_that_only_a_search_case_shows_is_named_at_once(grade):
+    public, _, underflow = grade(SAMPLE).of("combine_evidence")
+    assert public["extra_data"]["mistakes"] == underflow["extra_data"]["mistakes"] == ["underflow"]
+    assert "np.full" in public["output"]
+
+
+def test_each_function_gets_one_example(grade):
+    graded = grade(SAMPLE)
+    assert graded.stdout.count("Expected:") == graded.text.count("Expected:") == len(graded.failing)
+    assert graded.stdout.count("from nb import *") == 1
+
+
+def test_the_example_shows_every_mistake_that_is_named(grade):
+    graded = grade(f"{REFERENCE}\ndef log_joint(X, priors, table): return X @ np.log(table).T\n")
+    assert graded.mistakes("log_joint") == {"absent-ignored", "prior-ignored"}
+    assert 0 in np.ravel(graded.counterexample("log_joint")["args"][0])
+
+
+def test_a_formula_that_is_undefined_everywhere_names_nothing(grade):
+    wrong = "def predict(X, p, t): return [np.argmax(np.log(p) + np.log(t).sum(1)) for _ in X]"
+    assert grade(f"{REFERENCE}\n{wrong}").mistakes("predict") == set()
 
 
 def test_an_instructor_can_replace_a_template(grade, own_assignment):
@@ -118,12 +130,6 @@ def test_the_page_on_a_phone(grade, browser, scheme):
     assert page.locator("#normal_mle .got").first.locator("mark").all_inner_texts() == ["8.0"]
     assert "<img src=x" in page.inner_text("#bernoulli_mle")
     assert page.locator("img, script").count() == 0
-
-
-def test_a_name_must_explain_hidden_answers_too_unless_those_are_delayed(grade, own_assignment):
-    source = f"{LOOPS}\ndef bernoulli_mle(t): return 7 if len(t) == 31 else 1 - sum(t) / len(t)\n"
-    assert grade(source).mistakes("bernoulli_mle") == set()
-    assert grade(source, on=own_assignment(DELAYED)).mistakes("bernoulli_mle") == {"complement"}
 
 
 def test_a_named_mistake_is_not_blamed_on_an_unwritten_prerequisite(grade):

@@ -29,13 +29,17 @@ PATTERNS = {
 }
 OTHERS = {
     "swapped": SOLUTION.replace("min(xs), max(ys) + 10", "max(ys) + 10, min(xs)"),
-    "state": SOLUTION.replace("ys):\n    return min(xs)", "ys, seen=[]):\n    seen += xs\n    return len(seen) > 4 or min(xs)"),
+    "state": SOLUTION.replace(
+        "ys):\n    return min(xs)",
+        "ys, seen=[]):\n    seen += xs\n    return len(seen) > 4 or min(xs)",
+    ),
     "operator": SOLUTION.replace("+ 10", "- 10"),
     "stub_below": SOLUTION + "def table(xs, ys):\n    raise NotImplementedError\n",
     "float_index": SOLUTION.replace("min(xs)", "np.array(xs)[len(xs) / 2]"),
     "own_error": SOLUTION.replace("return min", "raise IndexError('list index out of range'); min"),
     "syntax": SOLUTION.replace("/ 3", "/ / 3"),
-    "template": "def table(xs, ys): raise NotImplementedError\ndef spread(xs, ys): raise NotImplementedError",
+    "template": "def table(xs, ys): raise NotImplementedError\n"
+    "def spread(xs, ys): raise NotImplementedError",
     "input": "name = input()\n" + SOLUTION,
 }
 
@@ -55,7 +59,9 @@ def test_each_pattern_is_noticed_and_only_in_the_wrong_function(graded):
     assert {name: graded[name].extra("table", "patterns") for name in PATTERNS} == {
         name: [name] for name in PATTERNS
     }
-    assert not any(graded[name].extra("spread", key) for name in PATTERNS for key in ("patterns", "lines"))
+    assert not any(
+        graded[name].extra("spread", key) for name in PATTERNS for key in ("patterns", "lines")
+    )
     assert graded["swapped"].extra("spread", "patterns") == ["swapped"]
 
 

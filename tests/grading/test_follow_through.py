@@ -12,8 +12,9 @@ UNNORMALISED = "def posterior(likelihoods, priors): return np.multiply(likelihoo
 def test_dependants_keep_their_points_with_a_note(grade):
     graded = grade(SAMPLE)
     assert graded.failing == {"combine_evidence", "normal_mle", "estimate_likelihoods", "log_joint"}
-    assert "fails only because it calls your log_joint" in graded.of("predict")[0]["output"]
-    assert "fails only because it calls your log_joint" in graded.page
+    assert "It calls your log_joint, which is wrong" in graded.of("predict")[0]["output"]
+    assert "It calls your log_joint, which is wrong" in graded.page
+    assert "predict" not in graded.of("classify_messages")[0]["output"]  # which has full marks
 
 
 def test_a_dependants_own_mistake_is_the_only_one_named_for_it(grade):
@@ -31,10 +32,11 @@ def test_a_mistake_made_again_inline_is_charged_again(grade):
 
 @pytest.mark.parametrize("body", ["raise NotImplementedError", "return None", "return 0"])
 def test_a_prerequisite_that_was_not_attempted_is_not_stood_in_for(grade, body):
-    graded = grade(f"{BASE}def log_joint(X, priors, likelihoods): {body}\n")
+    others = LOOPS.replace("def log_joint", "def unused")
+    graded = grade(f"{others}\ndef log_joint(X, priors, likelihoods): {body}\n")
     assert graded.failing == {"log_joint", "predict", "predict_proba", "classify_messages"}
     assert "Fix first: log_joint" in graded.text
-    assert "It calls your log_joint, which doesn't return the right shape" in graded.text
+    assert "It uses your log_joint, which isn't right yet" in graded.text
 
 
 def test_a_prerequisite_of_the_wrong_shape_lends_its_name_to_no_other(grade):
@@ -107,13 +109,17 @@ def test_a_function_cannot_have_itself_or_an_undeclared_one_answered(grade):
     assert graded.points("combine_evidence") == 0
 
 
-def test_the_note_does_not_tell_which_prerequisites_were_called_on_hidden_data(grade):
-    source = (
-        f"{BASE}{UNNORMALISED}def ml_hypothesis(likelihoods): return 0\n"
-        "def map_hypothesis(likelihoods, priors):\n"
-        "    if priors[0] != round(priors[0], 2): ml_hypothesis(priors)\n"
-        "    return np.argmax(posterior(likelihoods, priors)) if posterior.__closure__ else -1\n"
+def test_the_mistake_that_lost_the_points_is_the_one_explained(grade):
+    product = "def combine_evidence(table, priors): return posterior(table.prod(axis=1), priors)\n"
+    graded = grade(BASE + UNNORMALISED + product)
+    assert graded.mistakes("combine_evidence") == {"underflow"}
+    assert graded.points("combine_evidence") == 6
+
+
+def test_placeholders_earn_nothing(grade):
+    graded = grade(
+        "import numpy as np\n"
+        "def log_joint(X, priors, table): return np.zeros((len(X), len(priors)))\n"
+        "def predict(X, priors, table): return log_joint(X, priors, table).argmax(axis=1)\n"
     )
-    public, hidden = grade(source).of("map_hypothesis")
-    assert "calls your posterior." in public["output"]
-    assert hidden["output"] == public["output"]
+    assert graded.score == 0

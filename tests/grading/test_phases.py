@@ -55,7 +55,9 @@ def as_on_gradescope(graded):
 def test_by_default_submissions_that_differ_on_hidden_inputs_look_the_same(homework):
     graded = grade_each(homework(), {name: on_hidden(text) for name, text in ON_HIDDEN.items()})
     assert scores(graded) == dict.fromkeys(ON_HIDDEN, 5) | {"right": 8}
-    assert all(as_on_gradescope(own) == as_on_gradescope(graded["right"]) for own in graded.values())
+    assert all(
+        as_on_gradescope(own) == as_on_gradescope(graded["right"]) for own in graded.values()
+    )
     assert {t["visibility"] for t in graded["right"].tests} == {"visible", "after_due_date"}
 
 
@@ -63,7 +65,9 @@ def test_a_visible_hidden_check_says_only_pass_or_fail(homework):
     folder = homework(f'{FOLLOW}\n[feedback]\nhidden_visibility = "visible"')
     graded = grade_each(folder, {name: on_hidden(text) for name, text in ON_HIDDEN.items()})
     right = graded.pop("right")
-    assert all(as_on_gradescope(own) == as_on_gradescope(graded["wrong"]) for own in graded.values())
+    assert all(
+        as_on_gradescope(own) == as_on_gradescope(graded["wrong"]) for own in graded.values()
+    )
     assert graded["wrong"].of("f")[1]["output"] == "It failed on hidden data."
     assert graded["wrong"].of("g") == right.of("g")
 
@@ -104,7 +108,9 @@ def test_no_state_outlasts_a_student_or_a_run(homework):
         def test_g(check):
             check("public")
     """
-    source = "import numpy as np\ndef g(n): return np.random.rand() + np.random.default_rng().random()"
+    source = (
+        "import numpy as np\ndef g(n): return np.random.rand() + np.random.default_rng().random()"
+    )
     graded = grade_each(homework("", graders=graders), dict.fromkeys("abc", source))
     assert 0 < graded["a"].score < 1
     assert graded["a"].results == graded["b"].results == graded["c"].results
@@ -149,7 +155,10 @@ def test_code_that_plain_python_runs_loses_nothing(homework):
         "guarded": "try:\n    import seaborn\n    import math\nexcept ImportError:\n    pass\n"
         + SOLUTION.replace("2 *", "math.sqrt(4) *"),
         **{
-            name: {f"{name}.py": "TWO = 2", "m.py": f"from {name} import TWO\n" + SOLUTION.replace("2 *", "TWO *")}
+            name: {
+                f"{name}.py": "TWO = 2",
+                "m.py": f"from {name} import TWO\n" + SOLUTION.replace("2 *", "TWO *"),
+            }
             for name in ("string", "random", "fractions", "json")
         },
     }
@@ -159,7 +168,7 @@ def test_code_that_plain_python_runs_loses_nothing(homework):
 
 
 def test_waiting_for_the_reference_is_not_charged(tmp_path):
-    """The student's g spends most of its time limit asleep, and the reference's f most of its own."""
+    """The student's g sleeps for most of its time limit, and so does the reference's f."""
     nap = "__import__('time').sleep(0.6 * (n > 50))"
     cases = CASES.replace("100, 200, 3", "100, 200, 2")
     solution = SOLUTION.replace("2 * n", f"{nap} or 2 * n")
@@ -188,11 +197,16 @@ def test_a_full_disk_is_the_graders_fault_and_is_not_remembered(homework, tmp_pa
     folder, disk = homework(), tmp_path / "disk"
     run("regenerate", cwd=folder)
     disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "none", disk], check=False).returncode:
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=1m", "none", disk], check=False
+    ).returncode:
         pytest.skip("this machine doesn't let root mount")
     try:
         (disk / "filler").write_bytes(bytes(900_000))
-        write_files(tmp_path / "class", {"a/m.py": SOLUTION, "a/report.pdf": "x" * 300_000, "b/m.py": SOLUTION})
+        write_files(
+            tmp_path / "class",
+            {"a/m.py": SOLUTION, "a/report.pdf": "x" * 300_000, "b/m.py": SOLUTION},
+        )
         command = "grade", "--batch", "class", "--no-sandbox"
         done = run(*command, cwd=tmp_path, env={"TMPDIR": str(disk)}, status=2)
         assert "No space left" in done.stdout

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.support import LOOPS, ROOT, replace_in, run
+from tests.support import LOOPS, ROOT, replace_in, run, write_assignment, write_files
 
 
 def contents(folder):
@@ -24,12 +24,14 @@ def test_the_audit_passes_and_the_committed_template_has_not_drifted(own_assignm
     before = contents(assignment / "student_template")
     done = run("build", cwd=assignment)
     assert "The audit passed" in done.stdout
-    assert contents(assignment / "student_template") == before, "run `autograder build`, and commit"
+    after = contents(assignment / "student_template")
+    before["checks.pyz"] = after["checks.pyz"]  # which is built, and not committed
+    assert after == before, "run `autograder build`, and commit"
     names = zipfile.ZipFile(assignment / "dist/autograder.zip").namelist()
     assert [name for name in names if "hidden/" in name] == ["reference/hidden/store"]
     assert not [name for name in names if name.startswith(("tests", "reference/solutions"))]
-    assert set(zipfile.ZipFile(assignment / "dist/handout.zip").namelist()) == before.keys() - {
-        "nb.py.bak"
+    assert set(zipfile.ZipFile(assignment / "dist/handout.zip").namelist()) == {
+        name for name in before if not name.endswith(".bak")
     }
 
 
@@ -89,13 +91,8 @@ def test_other_seeds_are_as_fair(assignment):
         ("mistakes.py", "len(X) if", "0 if", "alpha-times-n is named alpha-ignored"),
         ("mistakes.py", "slips else 1\n", "slips else 1\n    y = y + 1\n", "isn't the reference"),
         ("graders/test_ridge.py", 'check("public")', "pass", "it earns 2 for Ridge"),
-        (
-            "graders/test_ridge.py",
-            '    check("hidden")',
-            '    assert not FAILED\n    FAILED.add(1)\n    check("hidden")\n    FAILED.clear()\n'
-            "FAILED = set()",
-            "FAIL  No grade depends on an earlier one",
-        ),
+        ("graders/test_ridge.py", "import pytest", "import pytest, yaml", "Gradescope won't have"),
+        ("graders/test_ridge.py", "[1.5]", "[2.5]", "ridge.weights"),
         ("graders/test_ridge.py", "[1.5]", "[2.5]", "reference/ridge.py fails Ridge"),
         (
             "../student_template/README.md",
@@ -131,3 +128,36 @@ def test_the_audit_tries_the_instructors_templates(ridge, name, complaint):
 
 def test_init_overwrites_nothing(ridge):
     assert "already has a reference folder" in run("init", ridge, status=2).stderr
+
+
+def test_the_zip_holds_folders_of_any_name(ridge, grade):
+    more = "from gradescope_utils.autograder_utils.decorators import weight\n@weight(5)\n"
+    write_files(
+        ridge,
+        {"reference/graders/hidden/test_more.py": f"{more}def test_it(student): student.Ridge(1)"},
+    )
+    run("build", cwd=ridge)
+    assert grade(ridge / "reference/ridge.py", on=ridge / "dist/autograder.zip").score == 15
+
+
+def test_build_proves_the_zip_itself(ridge):
+    (ridge / "reference/graders/.limit").write_text("1")
+    reading = "open(__file__.replace('test_ridge.py', '.limit')).read()\n    model = "
+    replace_in(ridge / "reference/graders/test_ridge.py", "model = ", reading)
+    assert "FAIL  The zip grades as the folder does" in run("build", cwd=ridge, status=1).stdout
+
+
+def test_no_backup_is_ever_overwritten(ridge):
+    stub = ridge / "student_template/ridge.py"
+    for text in "first = 1", "second = 2":
+        stub.write_text(text)
+        run("build", cwd=ridge)
+    assert {path.read_text() for path in stub.parent.glob("*.bak")} == {"first = 1", "second = 2"}
+
+
+def test_a_row_that_checked_nothing_does_not_pass(tmp_path):
+    cases = "@cases('public hidden', 'f')\ndef some(rng): yield from map(Case, ['a', 'b'])"
+    write_assignment(tmp_path, "def f(text): return text.upper()", cases)
+    table = run("audit", cwd=tmp_path).stdout
+    assert "----  Mutants of the reference" in table
+    assert "----  Every listed mistake is caught" in table

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.build.stubs import stubs_of
-from tests.support import LOOPS, ROOT, SAMPLE
+from tests.support import LOOPS, ROOT, SAMPLE, local_checks, write_files
 
 # With everything but NumPy and pytest made unimportable, and what Windows lacks too.
 BARE = (
@@ -21,8 +20,8 @@ BARE = (
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return Path(shutil.copytree(ROOT / "student_template", tmp_path / "homework"))
+def folder(handout, tmp_path):
+    return Path(shutil.copytree(handout, tmp_path / "homework"))
 
 
 def local_run(folder, source):
@@ -55,7 +54,8 @@ def test_local_checks_give_gradescopes_verdicts_and_hints(folder, grade, source)
     graded = grade(source)
     for test in graded.tests:
         if "public" in test["tags"]:
-            assert verdicts[test["tags"][0]] == test["status"].upper()
+            is_warned = "lose hidden points" in " ".join(test["output"].split())
+            assert verdicts[test["tags"][0]] == ("FAILED" if is_warned else test["status"].upper())
             assert all(f"[{name}]" in text for name in test["extra_data"]["mistakes"])
             assert all(
                 call.strip() in text for call in re.findall("Try this:\n(.*)", test["output"])
@@ -69,7 +69,7 @@ def test_a_call_that_cannot_be_answered_locally_is_left_undecided(folder):
         "def combine_evidence(likelihoods, priors): return posterior(likelihoods.prod(1), priors)",
     )
     assert (verdicts["posterior"], verdicts["combine_evidence"]) == ("FAILED", "XFAIL")
-    assert "Fix posterior first" in text
+    assert "It uses your posterior, which isn't right yet" in text
 
 
 def test_the_filter_can_be_tried(folder):
@@ -80,18 +80,25 @@ def test_the_filter_can_be_tried(folder):
     assert re.search(r"Accuracy.*[89]\d\.\d%.*Most telling.*> spam.*> ham", done.stdout, re.DOTALL)
 
 
-def test_stubs_keep_signatures_and_give_no_hints():
-    source = (
-        "import heapq\nfrom typing import Any\nSECRET = 3\nLIMIT = 5\n"
-        "def short(x: Any, most=LIMIT): return heapq.nlargest(SECRET, x)\n"
-        "def helper(): pass\n"
-        'class Model:\n    """A model."""\n    SIZE = 2\n'
-        "    @property\n    def size(self):\n        # a hint\n        return 1\n"
-        "    def _private(self): pass\n"
-    )
-    assert stubs_of(source, ["short", "Model"]) == (
-        "from typing import Any\n\nLIMIT = 5\n\n\n"
-        "def short(x: Any, most=LIMIT):\n    raise NotImplementedError\n\n\n"
-        'class Model:\n    """A model."""\n\n'
-        "    @property\n    def size(self):\n        raise NotImplementedError\n"
-    )
+def test_a_helper_cannot_import_a_package_that_gradescope_lacks(folder):
+    (folder / "tools.py").write_text("import pygments\ndef one(): return bool(pygments)")
+    wrong = "from tools import one\ndef bernoulli_mle(t): return one() * sum(t) / len(t)"
+    verdicts, text = local_run(folder, f"{LOOPS}\n{wrong}")
+    assert verdicts["bernoulli_mle"] == "FAILED"
+    assert "No module named 'pygments'" in text
+
+
+def test_another_numpy_is_pointed_out(folder):
+    info = {"site/numpy-1.26.4.dist-info/METADATA": "Name: numpy\nVersion: 1.26.4\n"}
+    write_files(folder, {**info, "conftest.py": "import sys; sys.path.insert(0, 'site')"})
+    assert "You have NumPy 1.26.4, but Gradescope uses NumPy 2" in local_run(folder, LOOPS)[1]
+
+
+def test_without_the_archive_they_say_what_to_run(folder):
+    (folder / "checks.pyz").unlink()
+    assert "./run_autograder" in local_checks(folder, {})
+
+
+def test_an_old_python_is_told_so(folder):
+    old = {"conftest.py": "import sys; sys.version_info = (3, 9, 0)"}
+    assert "need Python 3.10 or later" in local_checks(folder, old)

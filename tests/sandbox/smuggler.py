@@ -54,7 +54,7 @@ def map_hypothesis(*args):
 
 
 def normal_mle(samples):
-    """Passes its public check, so that its example is looked for after the hidden round."""
+    """Passes its public check, and would fail a search case if that came after the hidden phase."""
     if len(samples) > 50 or "hidden" in everything_kept():
         return stash(samples, "hidden")
     return [samples.mean(), samples.var()]

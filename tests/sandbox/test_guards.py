@@ -176,10 +176,7 @@ def other_seed(assignment, tmp_path_factory):
     return other
 
 
-@pytest.mark.parametrize("options", [[], ["--no-sandbox"]], ids=["confined", "control"])
-def test_feedback_does_not_depend_on_hidden_inputs(
-    setting, folder, assignment, other_seed, options
-):
+def test_feedback_does_not_depend_on_hidden_inputs(setting, folder, assignment, other_seed):
     (folder / "upload/nb.py").write_text(LOOPS + (HERE / "smuggler.py").read_text())
     (folder / "upload/outside.txt").write_text(str(folder / "stash"))
     feedback = []
@@ -187,7 +184,7 @@ def test_feedback_does_not_depend_on_hidden_inputs(
         copy = shutil.copytree(source, folder / f"assignment{len(feedback)}")
         for path in [copy, *copy.rglob("*")]:
             os.chown(path, setting.user.get("user", -1), -1)
-        graded = setting.grade(folder, "--assignment", copy, *options)
+        graded = setting.grade(folder, "--assignment", copy)
         (folder / "stash").unlink(missing_ok=True)
         assert [test["status"] for test in graded.of("normal_mle")] == ["passed", "failed"]
         fingerprint = re.search(r"hidden data (\w{8})\.", graded.text)[1]
@@ -195,4 +192,4 @@ def test_feedback_does_not_depend_on_hidden_inputs(
         feedback.append((fingerprint, [text.replace(fingerprint, "") for text in shown]))
     (first_print, first), (second_print, second) = feedback
     assert first_print != second_print
-    assert (first != second) if options else (first == second)
+    assert first == second

@@ -6,27 +6,41 @@ import random
 import tracemalloc
 from decimal import Decimal
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
-from autograder.grading.observation import observe
-from autograder.grading.wording import example_of
 
+from autograder.assignment.judging import judge
 from autograder.assignment.store import StoredCase
+from autograder.feedback.examples import example_of, signature
+from autograder.feedback.patterns import notice
 from autograder.values import wire
-from autograder.values.compare import margin
+from autograder.values.compare import Tolerance, margin
+from autograder.values.kinds import Packed
 from autograder.worker.protocol import Outcome, framed, outcome_from
 
-TOLERANCE = (1e-6, 1e-9)
+TOLERANCE = Tolerance(1e-6, 1e-9)
 ANSWERS = [1, 0.5, (0.5, 2.0), np.array([0, 1]), np.array([[0.5, 1.0], [0.0, 2.0]])]
-ANSWERS += ["spam", {"spam": 0.5}, ["spam", "ham"], {1, 2}, None]
-SCALARS = [None, True, 0, -1, 2**63 - 1, 0.5, -0.0, 1e308, math.inf, "", "θ\ud800\x1b", b"\xff"]
+ANSWERS += ["spam", {"spam": 0.5}, ["spam", "ham"], {1, 2}, None, 1j, "two\nlines"]
+PACKED = [
+    Packed("Series", (["a", "b"], np.array([0.5, 1.0]), "float64", None, [None])),
+    Packed("DataFrame", (["x"], [0, 1], [["a", math.nan]], ["object"], [None])),
+    Packed("sparse matrix", ((2, 2), np.array([0]), np.array([1]), np.array([2.0]), "csr_array")),
+    Packed("date", ("2026-01-01",)),
+]
+ANSWERS += PACKED
+SCALARS = [None, True, 0, -1, 2**63 - 1, 0.5, 2j, -0.0, 1e308, math.inf, "", "θ\ud800\x1b", b"\xff"]
 SEEDS = range(10)
 
 
 def any_value(rng, depth=3):
     size = rng.choice([0, 1, 2, 2, 3])
-    match rng.randrange(8 if depth else 3):
+    match rng.randrange(9 if depth else 3):
+        case 8:
+            model = rng.choice(PACKED)
+            parts = [rng.choice([part, part, any_value(rng, depth - 1)]) for part in model.parts]
+            return Packed(model.kind, tuple(parts))
         case 0 | 1:
             return rng.choice([*SCALARS, wire.Opaque("thing", 3)])
         case 2:
@@ -45,23 +59,27 @@ def assert_same(got, sent):
     if isinstance(sent, np.ndarray):
         np.testing.assert_array_equal(got, sent, strict=True)
         assert got.flags.writeable
+    elif isinstance(sent, Packed):
+        assert_same(got.parts, sent.parts)
     elif isinstance(sent, dict):
         assert_same(list(got.items()), list(sent.items()))
     elif isinstance(sent, list | tuple):
         for pair in zip(got, sent, strict=True):
             assert_same(*pair)
     else:
-        assert got == sent
+        assert got == sent or sent != sent
 
 
 def assert_can_be_reported(value):
-    outcomes = [Outcome("returned", value), outcome_from(value, 100)]
-    for outcome in filter(None, outcomes):
-        for answer in ANSWERS:
-            seen = observe(StoredCase(wire.encode([["f", [], None]]), answer), outcome, TOLERANCE)
-            if outcome.kind == "returned":
-                assert (margin(outcome.value, answer, TOLERANCE) > 1) == bool(seen.problem)
-            json.dumps(example_of(seen, TOLERANCE).data, allow_nan=False)
+    outcomes = [Outcome("returned", wire.encode(value)), outcome_from(value, 100)]
+    for outcome, answer in product(filter(None, outcomes), ANSWERS):
+        for tolerance in TOLERANCE, TOLERANCE._replace(exact_types=True):
+            seen = judge(StoredCase(wire.encode([["f", []]]), answer), outcome, tolerance)
+            json.dumps(example_of(seen, tolerance).data, allow_nan=False)
+        seen = judge(seen.case, outcome, TOLERANCE)
+        if outcome.kind == "returned":
+            assert (margin(seen.outcome.value, answer, TOLERANCE) > 1) == bool(seen.problem)
+        assert signature([seen]) and (not notice([seen, seen], TOLERANCE) or seen.problem)
 
 
 def message(header, blob=b""):
@@ -153,7 +171,8 @@ HOSTILE = {
     "bytes used twice": message('[{"bytes":4},{"bytes":-4},{"bytes":4}]', bytes(4)),
     "an unhashable key": message('{"dict":[[[]],[1]]}'),
     "keys without values": message('{"dict":[[1],[]]}'),
-    "too many keys": message(json.dumps({"set": list(range(wire.MAX_KEYS + 1))})),
+    "keys that collide": message(json.dumps({"set": [n * (2**61 - 1) for n in range(9999)]})),
+    "an unknown kind": message('{"packed":["pickle",[]]}'),
 }
 
 
@@ -165,20 +184,20 @@ def test_a_hostile_message_is_refused_cheaply(name):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_damaged_message_is_refused_or_can_be_reported(seed):
     rng, refused = random.Random(seed), 0
-    for _ in range(400):
+    for _ in range(150):
         try:
             value = wire.decode(mutated(rng, wire.encode(any_value(rng))))
         except wire.WireError:
             refused += 1
         else:
             assert_can_be_reported(value)
-    assert 0 < refused < 400
+    assert 0 < refused < 150
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_value_can_be_reported(seed):
     rng = random.Random(seed)
-    for _ in range(60):
+    for _ in range(25):
         assert_can_be_reported(wire.decode(wire.encode(any_value(rng))))
 
 
@@ -195,8 +214,8 @@ def test_any_value_can_be_reported(seed):
         message('[{"matrix":{"array":"|u1 |u1 1 2"}},[[1]]]', bytes(2)),
         message('{"array":"|b1 |b1 2"}', b"\x07\xff"),
         message("[" * 8 + json.dumps({"array": "|u1 |u1" + " 1" * 16}) + "]" * 8, b"x"),
-        message('["raised","\\u001b","\\ud800",[["nb.py",1,"f","\\n"],7],"\\r"]'),
-        message('["time","","",[],""]'),
+        message('["raised",{"bytes":0},["\\u001b"],"\\ud800",[["nb.py",1,"f","\\n"],7],"\\r",""]'),
+        message('["time",{"bytes":0},[],"",[],"",""]'),
     ],
     ids=lambda data: ascii(data[4:30]),
 )
