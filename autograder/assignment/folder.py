@@ -7,7 +7,7 @@ import re
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -18,7 +18,8 @@ from ..errors import UserError, blamed_on
 from ..files import digest, files_in, read_tree
 from ..sandbox.environment import Environment
 from ..sandbox.limits import MEGABYTE
-from .packages import environment_for
+from .base import Coursework
+from .packages import LOCK, environment_for, lock_text
 from .settings import read_settings
 
 if TYPE_CHECKING:
@@ -32,13 +33,13 @@ BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else PACKAGE.parent
 _NOT_SOURCES = {"assignment.toml", "graders", "hidden", "sample", "solutions", "templates"}
 _DECLARATIONS = ("cases", "mistakes")
 _NOT_SOLUTION = {*_NOT_SOURCES, *_DECLARATIONS, "provided"}
+_NOT_OURS = "is not an autograder.zip from `autograder build`"
 _DEFINED = re.compile(rb"(?m)^(?:(?:async +)?def +|class +|(?=\w+ *[:=]))(\w+)")
 
 
-class Assignment:
+class Assignment(Coursework):
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self.reference = self.root / "reference"
         self.template = self.root / "student_template"
         self.settings_file = self.reference / "assignment.toml"
         if not is_assignment(self.root):
@@ -48,7 +49,6 @@ class Assignment:
             )
         self.settings = read_settings(self.settings_file)
         self.files = self._student_files()  # what students hand in
-        self.filename = self.files[0]
         self.solution = self.reference / self.filename
 
     def _student_files(self) -> list[str]:
@@ -99,6 +99,21 @@ class Assignment:
             p.name for p in sorted(self.reference.glob("*.py")) if p.stem not in _DECLARATIONS
         ]
         return {name: (self.reference / name).read_bytes() for name in [*self.files, *modules]}
+
+    def given_files(self) -> Iterator[bytes]:
+        for folder in self.template, self.reference / "provided":
+            paths = files_in(folder) if folder.is_dir() else []
+            yield from (path.read_bytes() for path in paths if path.suffix == ".py")
+
+    def digest(self) -> str:
+        return digest(self.reference, {"hidden"})
+
+    def packed(self) -> dict[str, bytes]:
+        """Return what grading needs: not the corpus, old seeds or other solutions."""
+        files = read_tree(self.reference, {"hidden", "sample", "solutions"})
+        files["hidden/store"] = (self.hidden / "store").read_bytes()
+        lock = lock_text(self.settings.packages, self.root).encode()
+        return {f"reference/{path}": content for path, content in files.items()} | {LOCK: lock}
 
     @cached_property
     def defined_names(self) -> dict[str, str]:
@@ -207,19 +222,41 @@ def editable(where: Path | None) -> Assignment:
 
 
 @contextmanager
-def opened(where: Path | None) -> Iterator[Assignment]:
-    """Yield the assignment in a folder or in a built zip."""
-    if not (where and where.is_file()):
-        yield editable(where)
-        return
-    import tempfile
-    import zipfile
+def opened(where: Path | None, *apart: Path | None) -> Iterator[Coursework]:
+    """Yield the assignment or the existing suite in a folder or a zip.
 
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            with zipfile.ZipFile(where) as archive:
-                archive.getinfo("reference/hidden/store")
-                archive.extractall(folder)
-        except (zipfile.BadZipFile, KeyError):
-            raise UserError(f"{where} is not an autograder.zip from `autograder build`.") from None
-        yield Assignment(Path(folder))
+    `apart` are the command's other paths, which a suite's folder may hold but must not hand on.
+    """
+    if where is None or (where / "reference").exists():
+        yield editable(where)
+    elif not where.is_file():
+        yield _suite(where, where, apart)
+    else:
+        import tempfile
+        import zipfile
+
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            try:
+                with zipfile.ZipFile(where) as archive:
+                    archive.extractall(folder)
+            except (zipfile.BadZipFile, RuntimeError, NotImplementedError):
+                raise UserError(f"{where} {_NOT_OURS}, nor any zip that can be read.") from None
+            if (folder / "reference/hidden/store").exists():
+                yield Assignment(folder)
+            elif (folder / "reference").exists():
+                raise UserError(f"{where} {_NOT_OURS}.")
+            else:
+                yield _suite(folder, where, ())
+
+
+def _suite(folder: Path, shown: Path, apart: Iterable[Path | None]) -> Coursework:
+    from .suite.folder import NoTests, Suite
+
+    if folder.is_dir():
+        with suppress(NoTests):
+            return Suite(folder, [*filter(None, apart)])
+    raise UserError(
+        f"{shown} is not an assignment: it has no reference/cases.py or reference/graders, and no "
+        "unittest or pytest tests. `autograder init DIR` makes one."
+    )

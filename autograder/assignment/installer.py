@@ -20,14 +20,21 @@ from ..files import write_atomically
 _UV = "uv==0.14.0"
 _PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
 _NO_SOLUTION = 1  # uv's exit status when the index has answered, and nothing in it will do
-_PACKAGE_OF_MODULE = {
+# Many suites use these. They are plain Python, but their makers publish no wheels.
+_FROM_SOURCE = ("func-timeout", "stopit", "timeout-decorator")
+PACKAGE_OF_MODULE = {
     "bs4": "beautifulsoup4",
     "cv2": "opencv-python-headless",
+    "dateutil": "python-dateutil",
     "pil": "pillow",
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
 }
+
+
+class NoWheels(UserError):
+    """The index has answered, and nothing in it will do."""
 
 
 class WrongPython(UserError):
@@ -88,7 +95,7 @@ def _check(package: str) -> None:
         advice = 'Give one name for each package, as in ["scipy", "pandas>=2"].'
     elif requirement.name in sys.stdlib_module_names:
         advice = "It is part of Python, so leave it out."
-    elif right := _PACKAGE_OF_MODULE.get(requirement.name.lower()):
+    elif right := PACKAGE_OF_MODULE.get(requirement.name.lower()):
         advice = f'That module is in the package "{right}".'
     else:
         return
@@ -130,6 +137,7 @@ def _turn(target: Path) -> Iterator[Path]:
 def _uv(work: Path, *arguments: str, show: bool = False) -> subprocess.CompletedProcess[str]:
     """Run `uv pip` in the folder `work`."""
     options = ["--only-binary=:all:", "--no-python-downloads", f"--python={sys.executable}"]
+    options += [f"--no-binary={name}" for name in _FROM_SOURCE]
     options.append("--tls-ca-store=system")  # as pip does, so that a campus's proxy works
     command = [_uv_program(work.parents[1]), "pip", *arguments, *options]
     return subprocess.run(command, cwd=work, capture_output=not show, text=True, check=False)
@@ -176,7 +184,7 @@ def _missing_wheel(work: Path, command: Sequence[str]) -> UserError | None:
 def _failure(done: subprocess.CompletedProcess[str], where: str) -> UserError:
     if done.returncode != _NO_SOLUTION:
         return _no_download(done)
-    return UserError(
+    return NoWheels(
         f"packages: these can't be installed from wheels for {where}. Check their names and "
         f"versions.\n{done.stderr.strip()}"
     )

@@ -19,13 +19,14 @@ from ..sandbox.environment import Environment, own_numpy
 LOCK = "packages.lock"
 NUMPY = "numpy==2.2.6"  # the last one for Gradescope's Python 3.10
 _NUMPY_HAS_WHEELS = sys.version_info < (3, 14)
+_HEADING = "# The exact versions for packages = "
 _RECIPE = "1"  # part of an installed folder's name, so raise it when `installer.install` changes
 _INDEX = ".modules.json"  # in an installed folder: the top-level modules of each package
 
 
 def environment_for(packages: Sequence[str], root: Path) -> Environment:
     """Return the environment of the assignment in the folder `root`, installing it if need be."""
-    pins = _pins(_lock(packages, root))
+    pins = _pins(lock_for(packages, root))
     own = tuple(
         f"numpy=={found.stem.partition('-')[2]}"
         for found in own_numpy().parent.glob("numpy-*.dist-info")
@@ -35,13 +36,13 @@ def environment_for(packages: Sequence[str], root: Path) -> Environment:
         return Environment(own)
 
     python = [sys.implementation.cache_tag, sys.abiflags, sys.platform, os.uname().machine]
-    folder = _cached("environments", [_RECIPE, *python, *pins])
+    folder = cached("environments", [_RECIPE, *python, *pins])
     if not folder.exists():
         from . import installer
 
         installer.install(pins, folder, _INDEX)
     modules: dict[str, list[str]] = json.loads((folder / _INDEX).read_bytes())
-    listed = {_canonical(name): name for name in map(_name_in, packages)}
+    listed = {canonical(name): name for name in map(name_in, packages)}
     listed.pop("numpy", None)
     return Environment(
         requirements=pins,
@@ -54,32 +55,38 @@ def environment_for(packages: Sequence[str], root: Path) -> Environment:
 
 def lock_text(packages: Sequence[str], root: Path) -> str:
     """Return the exact versions as a requirements file, and keep them in `root` for next time."""
-    text = _lock(packages, root)
+    text = lock_for(packages, root)
     if (packages or (root / LOCK).exists()) and text != _read_lock(root):
         write_atomically(root / LOCK, text)
     return text
 
 
-def _name_in(requirement: str) -> str:
+def locked_packages(root: Path) -> list[str] | None:
+    """Return the packages for which `root` has a lock, if it has one."""
+    heading = re.search(rf"(?m)^{_HEADING}(\[.*\])", _read_lock(root))
+    return list(json.loads(heading[1])) if heading else None
+
+
+def name_in(requirement: str) -> str:
     """Return the name with which a requirement such as "pandas>=2" starts."""
     return re.split(r"[^\w.-]", requirement.strip())[0]
 
 
-def _canonical(name: str) -> str:
+def canonical(name: str) -> str:
     """Return the one spelling that stands for all spellings of a package's name."""
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def _lock(packages: Sequence[str], root: Path) -> str:
+def lock_for(packages: Sequence[str], root: Path) -> str:
     """Return the lock in `root` if it is for these packages, or else the nearest that is."""
-    heading = f"# The exact versions for packages = {json.dumps(sorted(packages))}"
+    heading = f"{_HEADING}{json.dumps(sorted(packages))}"
     earlier = _read_lock(root)
     if heading in map(str.strip, earlier.splitlines()):
         return earlier
     if not packages:
         return f"{heading}\n{_numpy_of_old_zip(root) if _is_old_zip(root) else NUMPY}\n"
     preferred = _pins(earlier) or (NUMPY,)
-    path = _cached("locks", [heading, *preferred])
+    path = cached("locks", [heading, *preferred])
     if not path.exists():
         from . import installer
 
@@ -109,14 +116,14 @@ def _numpy_of_old_zip(root: Path) -> str:
 
     gradescope = {"python_version": "3.10", "python_full_version": "3.10.12"}
     for line in _pins((root / "requirements.txt").read_text("utf-8-sig")):
-        if _canonical(_name_in(line)) == "numpy":
+        if canonical(name_in(line)) == "numpy":
             numpy = Requirement(line)
             if not numpy.marker or numpy.marker.evaluate(gradescope):
                 return f"numpy{numpy.specifier}"
     return NUMPY
 
 
-def _cached(kind: str, key: Sequence[str]) -> Path:
+def cached(kind: str, key: Sequence[str]) -> Path:
     """Return the place in the cache for the thing of this kind that `key` describes."""
     cache = Path(sys.prefix, "autograder-cache")  # setup.sh makes it where HOME may change
     if not cache.is_dir():

@@ -11,8 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..assignment.folder import Assignment, grader_digest, opened
-from ..build.zips import assignment_files, zipped
+from ..assignment.base import Coursework
+from ..assignment.folder import grader_digest, opened
+from ..build.zips import zipped
 from ..errors import UserError
 from .pool import Pool, TaskGrader
 
@@ -23,7 +24,7 @@ _resources = ExitStack()
 
 
 @contextmanager
-def cluster_pool(assignment: Assignment, address: str, *, confined: bool) -> Iterator[Pool]:
+def cluster_pool(assignment: Coursework, address: str, *, confined: bool) -> Iterator[Pool]:
     """Connect to the scheduler at `address`, and leave no answers on its workers afterwards."""
     try:
         import distributed
@@ -37,7 +38,7 @@ def cluster_pool(assignment: Assignment, address: str, *, confined: bool) -> Ite
         raise UserError(f"There is no Dask scheduler at {address}: {error}") from None
     with client, client.get_executor(pure=False) as executor:
         # A task, and not scattered data, so that it can be had again if its worker dies.
-        bundle = client.submit(bytes, zipped(assignment_files(assignment)), pure=False)
+        bundle = client.submit(bytes, zipped(assignment.packed()), pure=False)
         version, threads = grader_digest(), sum(client.nthreads().values())
         if not threads:
             print(f"Waiting for a worker to join the cluster at {address}.", file=sys.stderr)

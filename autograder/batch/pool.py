@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..assignment.folder import Assignment
+from ..assignment.base import Coursework
 from ..errors import GraderFault
 from ..feedback.render import Renderer
 from ..grading.grader import Grader
@@ -61,7 +61,7 @@ def not_graded(cause: str) -> Output:
 class TaskGrader:
     """What each grading process runs, on this machine or on a cluster."""
 
-    def __init__(self, assignment: Assignment, *secrets: Path, confined: bool) -> None:
+    def __init__(self, assignment: Coursework, *secrets: Path, confined: bool) -> None:
         self._assignment = assignment
         self._open = partial(open_grader, assignment, *secrets, confined=confined, preload=_POPULAR)
         self._stack = ExitStack()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..assignment.folder import Assignment
+from ..assignment.base import Coursework
 from ..feedback.render import Renderer
 from ..files import write_atomically
 from ..result import CheckResult, functions_of, tidy
@@ -36,7 +36,7 @@ class WrongAnswer(NamedTuple):
 
 def write_report(
     out: Path,
-    assignment: Assignment,
+    assignment: Coursework,
     checks: Sequence[CheckResult],
     fingerprint: str,
     rows: Sequence[Row],

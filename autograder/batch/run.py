@@ -8,11 +8,11 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..assignment.folder import Assignment, grader_digest
-from ..assignment.hidden import current_store
+from ..assignment.base import Coursework
+from ..assignment.folder import grader_digest
 from ..errors import UserError
-from ..files import check_writable, digest, write_atomically
-from ..grading.grader import read_for
+from ..files import check_writable, write_atomically
+from ..grading.grader import fingerprint_of
 from ..platforms.deadlines import read_deadline, read_extensions, times_of
 from ..platforms.gradescope import results
 from ..platforms.gradescope.metadata import Metadata
@@ -46,19 +46,20 @@ class Batch:
     student_view: bool = False
 
 
-def grade_class(assignment: Assignment, batch: Batch, progress: Progress) -> tuple[list[Row], str]:
+def grade_class(assignment: Coursework, batch: Batch, progress: Progress) -> tuple[list[Row], str]:
     """Grade a class and write its files. Return its rows, and the text for the terminal."""
     roster = _read_roster(assignment, batch)
     entries = roster.entries
     times = _times(assignment, batch, entries)
-    fingerprint = current_store(assignment).fingerprint
-    remarks = [*roster.remarks, *_check_data(batch, entries, fingerprint)]
+    fingerprint = fingerprint_of(assignment)
+    remarks = [*assignment.remarks, *roster.remarks, *_check_data(batch, entries, fingerprint)]
+    assignment.check_class([entry.place for entry in entries])
 
     with (
         closing(Journal(batch.out)) as journal,
         Scheduler(lambda: _open_pool(assignment, batch, len(entries))) as scheduler,
     ):
-        context = [digest(assignment.reference, {"hidden"}), fingerprint, grader_digest()]
+        context = [assignment.digest(), fingerprint, grader_digest()]
         context += [sys.version, *assignment.environment.requirements, str(batch.confined)]
         checks = scheduler.checks()
         finished = _finish(assignment, checks, entries, times, context, journal, scheduler, batch)
@@ -77,7 +78,7 @@ def grade_class(assignment: Assignment, batch: Batch, progress: Progress) -> tup
     return rows, text
 
 
-def _read_roster(assignment: Assignment, batch: Batch) -> Roster:
+def _read_roster(assignment: Coursework, batch: Batch) -> Roster:
     """Read the class, and make sure that no output would land among the students' files."""
     check_writable(batch.out)
     roster = read_roster(batch.submissions, assignment.filename)
@@ -106,7 +107,7 @@ def _same_path(first: Path, second: Path, *, or_below: bool = False) -> bool:
     return whole.startswith(start) if or_below else whole == start
 
 
-def _times(assignment: Assignment, batch: Batch, entries: Sequence[Entry]) -> dict[str, Metadata]:
+def _times(assignment: Coursework, batch: Batch, entries: Sequence[Entry]) -> dict[str, Metadata]:
     try:
         due = None if batch.due is None else read_deadline(batch.due)
     except ValueError as error:
@@ -136,7 +137,7 @@ def _check_data(batch: Batch, entries: Sequence[Entry], fingerprint: str) -> lis
     return [remark] if others else []
 
 
-def _open_pool(assignment: Assignment, batch: Batch, count: int) -> AbstractContextManager[Pool]:
+def _open_pool(assignment: Coursework, batch: Batch, count: int) -> AbstractContextManager[Pool]:
     if batch.scheduler:
         from .cluster import cluster_pool
 
@@ -146,7 +147,7 @@ def _open_pool(assignment: Assignment, batch: Batch, count: int) -> AbstractCont
 
 
 def _finish(
-    assignment: Assignment,
+    assignment: Coursework,
     checks: Sequence[CheckResult],
     entries: Sequence[Entry],
     times: Mapping[str, Metadata],
@@ -166,7 +167,7 @@ def _finish(
                 ungraded.append((name, journal.record(name, "", _kept(entry, checks))))
                 continue
             try:
-                upload = read_for(assignment, functions, entry.place)
+                upload = assignment.read(functions, entry.place)
             except UserError as error:
                 ungraded.append((name, journal.record(name, "", not_graded(str(error)))))
                 continue
@@ -203,7 +204,7 @@ def _kept(entry: Entry, checks: Sequence[CheckResult]) -> Output:
     return Output(results.as_text(document), page, Summary(score=score, flags=(reason,)))
 
 
-def _is_final(assignment: Assignment, entry: Entry, times: Metadata) -> bool:
+def _is_final(assignment: Coursework, entry: Entry, times: Metadata) -> bool:
     """Return whether no late penalty can be missing from the score."""
     late = assignment.settings.late
     known = times.due or entry.on_time or entry.over_limit
@@ -233,7 +234,7 @@ def _remarks(rows: Sequence[Row], batch: Batch) -> Iterator[str]:
 
 
 def _write_gradebook(
-    assignment: Assignment,
+    assignment: Coursework,
     roster: Roster,
     checks: Sequence[CheckResult],
     rows: Sequence[Row],

@@ -1,13 +1,11 @@
 """Compares a class's uploads, for `similar.csv` and for the report's side-by-side view."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..assignment.folder import Assignment
+from ..assignment.base import Coursework
 from ..errors import UserError
-from ..files import files_in
-from ..grading.grader import read_for
 from ..submission.upload import Upload
 from .grades import Row, as_csv
 from .side_by_side import Excerpt, side_by_side
@@ -27,7 +25,7 @@ class SimilarPair(NamedTuple):
 
 
 def similar_pairs(
-    assignment: Assignment, functions: list[str], rows: Sequence[Row]
+    assignment: Coursework, functions: list[str], rows: Sequence[Row]
 ) -> list[SimilarPair]:
     """Return the pairs that are worth a look, the most alike first."""
     everyone = [*rows, None]
@@ -36,7 +34,7 @@ def similar_pairs(
         if row is None:
             return _code(assignment.solution_files())
         with suppress(UserError):  # the report already says that it couldn't be read
-            if isinstance(upload := read_for(assignment, functions, row.entry.place), Upload):
+            if isinstance(upload := assignment.read(functions, row.entry.place), Upload):
                 return _code(upload.files)
         return {}
 
@@ -44,7 +42,8 @@ def similar_pairs(
         Work([*files_of(row).values()], row.summary.wrong_answers if row else ())
         for row in everyone
     )
-    comparison = Comparison(works, _given_code(assignment))
+    given = (code.decode("utf-8", "replace") for code in assignment.given_files())
+    comparison = Comparison(works, given)
     pairs: list[SimilarPair] = []
     shown: list[Pair] = []
     for pair in comparison.pairs():
@@ -67,13 +66,6 @@ def similar_csv(pairs: Sequence[SimilarPair]) -> bytes:
         figures = round(found.evidence), round(100 * found.share), found.wrong_answers
         lines.append([*names, *figures, first.label, second.label if second else REFERENCE])
     return as_csv(lines)
-
-
-def _given_code(assignment: Assignment) -> Iterator[str]:
-    for folder in assignment.template, assignment.reference / "provided":
-        for path in files_in(folder) if folder.is_dir() else ():
-            if path.suffix == ".py":
-                yield path.read_text("utf-8", "replace")
 
 
 def _code(files: Mapping[str, bytes]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from importlib.util import decode_source
 from typing import Any, NamedTuple
 
 from ..assignment.catalogue import Catalogue, Explanation
+from ..assignment.folder import Assignment
 from ..assignment.generation import WIDE_MARGIN
 from ..assignment.hidden import generated
 from ..assignment.judging import judge, verdict
@@ -47,6 +48,7 @@ class Row(NamedTuple):
 class Audit:
     def __init__(self, grader: Grader) -> None:
         self.grader = grader
+        assert isinstance(grader.assignment, Assignment)
         self.assignment = grader.assignment
         self.store = grader.store
         self.homework = grader.homework

@@ -4,8 +4,8 @@ import io
 import zipfile
 from collections.abc import Mapping
 
-from ..assignment.folder import BUNDLED, PACKAGE, Assignment
-from ..assignment.packages import LOCK, lock_text
+from ..assignment.base import Coursework
+from ..assignment.folder import BUNDLED, PACKAGE
 from ..files import read_tree
 
 Files = Mapping[str, bytes]
@@ -30,17 +30,8 @@ def _under(prefix: str, files: Files) -> dict[str, bytes]:
     return {prefix + name: content for name, content in files.items()}
 
 
-def assignment_files(assignment: Assignment) -> dict[str, bytes]:
-    """Return what grading needs of an assignment: not its corpus, old seeds or other solutions."""
-    files = _under("reference/", read_tree(assignment.reference, {"hidden", "sample", "solutions"}))
-    files["reference/hidden/store"] = (assignment.hidden / "store").read_bytes()
-    return files | {LOCK: lock_text(assignment.settings.packages, assignment.root).encode()}
-
-
-def gradescope_files(assignment: Assignment) -> Files:
-    files = assignment_files(assignment) | _under(
-        "autograder/", read_tree(PACKAGE, _NOT_FOR_GRADING)
-    )
+def gradescope_files(assignment: Coursework) -> Files:
+    files = assignment.packed() | _under("autograder/", read_tree(PACKAGE, _NOT_FOR_GRADING))
     # A checkout made on Windows has line ends that bash can't read.
     files |= {name: (BUNDLED / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS}
     requirements = (BUNDLED / "requirements.txt").read_bytes()

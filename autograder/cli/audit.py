@@ -4,8 +4,9 @@ import textwrap
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from ..assignment.folder import Assignment, editable
-from ..errors import GraderFault
+from ..assignment.base import Coursework
+from ..assignment.folder import Assignment, editable, opened
+from ..errors import GraderFault, UserError
 from ..text import printable
 
 if TYPE_CHECKING:
@@ -16,8 +17,27 @@ _FIRST_CLAIM = "The hidden data can be made"
 
 
 def main(options: Namespace) -> int:
-    zips = audited(editable(options.assignment), confined=options.confined, seeds=options.seeds)
-    return 0 if zips else 1
+    with opened(options.assignment) as assignment:
+        if isinstance(assignment, Assignment):
+            own = editable(options.assignment)  # which refuses a built zip
+            return 0 if audited(own, confined=options.confined, seeds=options.seeds) else 1
+        if options.seeds:
+            raise UserError("--seeds is for hidden data, and an existing suite has none.")
+        return 0 if audited_suite(assignment, confined=options.confined) else 1
+
+
+def audited_suite(suite: Coursework, *, confined: bool) -> "Files | None":
+    """Print the table. If every claim holds, return the files of the zip that was audited."""
+    suite.environment.activate()
+    from ..assignment.suite.folder import PROMISE
+    from ..build.suite_audit import suite_rows
+    from ..build.zips import gradescope_files
+
+    files = gradescope_files(suite)
+    passed = all([_show(row) for row in suite_rows(suite, files, confined=confined)])  # noqa: C419
+    print(f"\nThe audit {'passed' if passed else 'failed'}.")
+    print(textwrap.fill(PROMISE, 92))
+    return files if passed else None
 
 
 def audited(

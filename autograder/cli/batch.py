@@ -15,7 +15,7 @@ _T = TypeVar("_T")
 def main(options: Namespace) -> int:
     if options.submission or options.metadata:
         raise UserError("--batch takes neither a SUBMISSION nor --metadata.")
-    with opened(options.assignment) as assignment:
+    with opened(options.assignment, options.batch, options.out) as assignment:
         assignment.environment.activate()  # so that these imports find the assignment's NumPy
         from ..batch.run import Batch, grade_class
 

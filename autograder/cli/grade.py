@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..assignment.folder import Assignment, opened
-from ..authoring import top_level_names
+from ..assignment.base import Coursework
+from ..assignment.folder import opened
 from ..errors import UserError
 from ..files import check_writable
 from ..grading.startup import open_grader
@@ -30,7 +30,7 @@ def main(options: Namespace) -> int:
     check_writable(options.out)
     grader = score = None
     try:
-        with opened(options.assignment) as assignment:
+        with opened(options.assignment, options.out, options.metadata) as assignment:
             path = options.submission or _sample(assignment)
             secrets = filter(None, [path, options.out, options.metadata])
             with open_grader(assignment, *secrets, confined=options.confined) as grader:
@@ -42,7 +42,7 @@ def main(options: Namespace) -> int:
     return int(options.min_score is not None and score < options.min_score)
 
 
-def _sample(assignment: Assignment) -> Path:
+def _sample(assignment: Coursework) -> Path:
     sample = assignment.reference / "sample"
     sample = sample / assignment.filename if len(assignment.files) == 1 else sample
     if not sample.exists():
@@ -64,9 +64,8 @@ def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
         assignment.root.name == "source"
         and path.resolve() == assignment.root.with_name("submission")
     )
-    if not on_gradescope and looks_like_class(
-        path, assignment.filename, top_level_names(grader.functions)
-    ):
+    names = [name for own in grader.homework.wanted.values() for name in own]
+    if not on_gradescope and looks_like_class(path, assignment.filename, names):
         raise _WrongCall(f"{path} holds a whole class. To grade it, use --batch {path}")
 
     metadata = _metadata(options.metadata)
@@ -94,7 +93,7 @@ def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
             "For staff: students don't see hidden checks yet. For their view, add --student-view.",
             file=sys.stderr,
         )
-    for flag in document["extra_data"].get("flags", ()):
+    for flag in [*assignment.remarks, *document["extra_data"].get("flags", ())]:
         print(f"For staff: {flag}", file=sys.stderr)
     print(f"Wrote {out / RESULTS}{f' and {out / PAGE}' if page else ''}.", file=sys.stderr)
     return float(document["score"])

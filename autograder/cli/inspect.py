@@ -21,7 +21,7 @@ def main(options: Namespace) -> int:
     if options.save and options.save.exists():
         raise UserError(f"{options.save} is there already. Name a new file for --save.")
     with (
-        opened(options.assignment) as assignment,
+        opened(options.assignment, options.batch) as assignment,
         open_grader(assignment, confined=options.confined) as grader,
     ):
         graded = {check.function for check in grader.checks}

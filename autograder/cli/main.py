@@ -31,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
             "--assignment",
             type=Path,
             metavar="DIR",
-            help="an assignment's folder or, to grade with, its autograder.zip "
+            help="an assignment's folder, its autograder.zip, or an existing suite's folder or zip "
             "(default: this folder, or else the bundled assignment)",
         )
         if runs_code:

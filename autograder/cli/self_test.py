@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from ..assignment.folder import opened
+from ..assignment.folder import Assignment, opened
 from ..grading.startup import open_grader
 
 
@@ -20,6 +20,11 @@ def main(options: Namespace) -> int:
         results_of(result, renderer)
         renderer.page(result)
         account = renderer.terminal(result, sys.stdout, staff=True)
+    if not isinstance(assignment, Assignment):  # a suite has no reference that must pass
+        print(
+            f"Self-test passed: {len(result.checks)} tests, worth {result.max_score} points, run."
+        )
+        return 0
     if result.to_fix:
         print(f"{account}\nSelf-test failed: the reference doesn't earn full marks.")
         return 1

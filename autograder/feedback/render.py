@@ -10,7 +10,7 @@ from typing import Any, TextIO
 import jinja2
 import platformdirs
 
-from ..assignment.folder import Assignment
+from ..assignment.base import Coursework
 from ..errors import blamed_on
 from ..result import Result
 from ..text import one_line
@@ -27,7 +27,7 @@ _OLD_NAME = re.compile(rf"\.({'|'.join(_RENAMED)})\b")
 
 
 class Renderer:
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, assignment: Coursework) -> None:
         folders = [assignment.reference / "templates", TEMPLATES]
         # Two, so that a macro shared with the plain text is escaped too when a page uses it.
         self._text, self._html = (_environment(folders, escape=escape) for escape in (False, True))

@@ -6,22 +6,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ..assignment.base import Coursework
 from ..assignment.catalogue import Catalogue
 from ..assignment.folder import Assignment
+from ..assignment.hidden import current_store
 from ..assignment.reference import ReferenceRunner
 from ..assignment.settings import check_function_names
 from ..assignment.store import Store
 from ..errors import GraderFault
-from ..result import Result
+from ..result import Result, functions_of
 from ..sandbox.channel import Channel
 from ..sandbox.launcher import ForkServer
-from ..sandbox.limits import MEGABYTE, Budget
 from ..sandbox.runner import Job
 from ..sandbox.self_check import check_confinement
-from ..submission.upload import Refusal, Upload, UploadPath, read_upload
-from ..worker.protocol import MAX_FREE_REPLY, Outcome
+from ..submission.upload import Refusal, Upload, UploadPath
+from ..worker.protocol import MAX_FREE_REPLY
 from .checks import CheckSpec, check_group, default_checks, numbered
-from .graders import Graders
 from .phases import grade_submission
 from .session import Answerer, Homework
 
@@ -29,41 +29,25 @@ _REFERENCE_SHARE = 4  # the reference's worker gets this fraction of the memory 
 
 
 class Grader:
-    def __init__(
-        self, assignment: Assignment, store: Store, server: ForkServer, *secrets: Path
-    ) -> None:
+    def __init__(self, assignment: Coursework, server: ForkServer, *secrets: Path) -> None:
         """`secrets` are further paths that the sandbox has to keep from submissions."""
         self.assignment = assignment
-        self.store = store
-        limits = assignment.settings.limits
-        limits = replace(limits, memory_mb=max(96, limits.memory_mb // _REFERENCE_SHARE))
         with ExitStack() as stack:
-            graders = stack.enter_context(closing(Graders(assignment)))
-            self._reference = ReferenceRunner(assignment, limits, confined=server.confined)
-            stack.callback(self._reference.close)
-            specs = _specs(assignment, store, graders)
-            self.checks = tuple(spec.blank for spec in specs)
-            self.functions = list(dict.fromkeys(spec.function for spec in specs))
-            self.homework = Homework(
-                settings=assignment.settings,
-                wanted=assignment.wanted(self.functions),
-                provided=assignment.provided,
-                packages=assignment.environment.names,
-                store=store,
-                specs=specs,
-                with_hidden={spec.function for spec in specs if spec.blank.hidden},
-                catalogue=lambda function: assignment.catalogues.get(function) or Catalogue(),
-                connect=partial(Channel, server),
-                reference=self._answerer,
-                run_tests=graders.run,
-            )
-            if server.confined:
-                own = [assignment.solution, assignment.hidden / "store"]
-                check_confinement(server, [*own, *secrets])
+            if isinstance(assignment, Assignment):
+                self.homework = _homework(assignment, server, stack)
+                _check_sandbox(server, assignment.solution, assignment.hidden / "store", *secrets)
+            else:
+                from .suite import homework_of
+
+                _check_sandbox(server, assignment.root, *secrets)  # before any of its code runs
+                self.homework = homework_of(assignment, server)
             self.close = stack.pop_all().close
+        self.store = self.homework.store
+        self.checks = tuple(spec.blank for spec in self.homework.specs)
+        self.functions = self.homework.functions
 
     def read(self, path: UploadPath) -> Upload | Refusal:
-        return read_for(self.assignment, self.functions, path)
+        return self.assignment.read(self.functions, path)
 
     def grade(self, upload: Upload | Refusal, *, for_staff: bool = False) -> Result:
         """Grade an upload. A result `for_staff` shows hidden cases, so no student may see it."""
@@ -73,18 +57,51 @@ class Grader:
         """Return the reference as an upload, with these files in place of its own."""
         return Upload(self.assignment.filename, {**self.assignment.solution_files(), **files}, ())
 
-    def _answerer(self) -> Answerer:
-        runner = self._reference.fresh(self.functions)
 
-        def answer(script: bytes, budget: Budget) -> Outcome:
-            return runner.run([Job([script], budget, MAX_FREE_REPLY)])[0][0]
-
-        return answer
+def fingerprint_of(assignment: Coursework) -> str:
+    """Return the name of the hidden data, which is made if need be. A suite has none."""
+    return current_store(assignment).fingerprint if isinstance(assignment, Assignment) else ""
 
 
-def _specs(assignment: Assignment, store: Store, graders: Graders) -> list[CheckSpec]:
+def _check_sandbox(server: ForkServer, *secrets: Path) -> None:
+    if server.confined:
+        check_confinement(server, secrets)
+
+
+def _homework(assignment: Assignment, server: ForkServer, stack: ExitStack) -> Homework:
+    """Return the homework of an assignment in our own format. `stack` closes what that opens."""
+    from .graders import Graders  # which imports pytest
+
+    store, limits = current_store(assignment), assignment.settings.limits
+    limits = replace(limits, memory_mb=max(96, limits.memory_mb // _REFERENCE_SHARE))
+    graders = stack.enter_context(closing(Graders(assignment)))
+    reference = ReferenceRunner(assignment, limits, confined=server.confined)
+    stack.callback(reference.close)
+    specs = _specs(assignment, store, graders.specs)
+    functions = functions_of(spec.blank for spec in specs)
+
+    def answerer() -> Answerer:
+        runner = reference.fresh(functions)
+        return lambda script, budget: runner.run([Job([script], budget, MAX_FREE_REPLY)])[0][0]
+
+    return Homework(
+        settings=assignment.settings,
+        wanted=assignment.wanted(functions),
+        provided=assignment.provided,
+        packages=assignment.environment.names,
+        store=store,
+        specs=specs,
+        with_hidden={spec.function for spec in specs if spec.blank.hidden},
+        catalogue=lambda function: assignment.catalogues.get(function) or Catalogue(),
+        connect=partial(Channel, server),
+        reference=answerer,
+        run_tests=graders.run,
+    )
+
+
+def _specs(assignment: Assignment, store: Store, written: Sequence[CheckSpec]) -> list[CheckSpec]:
     """Return the graders' checks, and default ones for the functions that have none."""
-    settings, specs = assignment.settings, list(graders.specs)
+    settings, specs = assignment.settings, list(written)
     graded = {spec.function for spec in specs}
     for function in store.groups:
         # Next to graders, a function's cases count only if the settings give it points.
@@ -106,17 +123,7 @@ def _specs(assignment: Assignment, store: Store, graders: Graders) -> list[Check
 
 def list_specs(assignment: Assignment, store: Store) -> list[CheckSpec]:
     """Return the assignment's checks without starting a sandbox."""
+    from .graders import Graders
+
     with closing(Graders(assignment)) as graders:
-        return _specs(assignment, store, graders)
-
-
-def read_for(
-    assignment: Assignment, functions: Sequence[str], path: UploadPath
-) -> Upload | Refusal:
-    limits, wanted = assignment.settings.limits, assignment.wanted(functions)
-    try:
-        return read_upload(
-            path, wanted, max_bytes=limits.upload_mb * MEGABYTE, max_files=limits.upload_files
-        )
-    except Refusal as refusal:
-        return refusal
+        return _specs(assignment, store, graders.specs)

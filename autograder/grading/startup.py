@@ -1,4 +1,4 @@
-"""Starts an Grader, in the order that takes least time. Light to import."""
+"""Starts a Grader, in the order that takes least time. Light to import."""
 
 import gc
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..assignment.folder import Assignment
+from ..assignment.base import Coursework
 from ..sandbox.launcher import ForkServer
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def open_grader(
-    assignment: Assignment, *secrets: Path, confined: bool, preload: Sequence[str] = ()
+    assignment: Coursework, *secrets: Path, confined: bool, preload: Sequence[str] = ()
 ) -> Iterator["Grader"]:
     assignment.environment.activate()
     with closing(
@@ -24,10 +24,9 @@ def open_grader(
         )
     ) as server:
         # Only now, so that the server imports NumPy on another core while we import pytest.
-        from ..assignment.hidden import current_store
         from .grader import Grader
 
-        with closing(Grader(assignment, current_store(assignment), server, *secrets)) as grader:
+        with closing(Grader(assignment, server, *secrets)) as grader:
             if not gc.isenabled():  # the command starts without it, as start-up makes no garbage
                 gc.freeze()
                 gc.enable()

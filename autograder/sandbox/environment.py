@@ -28,7 +28,7 @@ class Environment:
     folder: str | None = None  # where they are installed, unless they are the grader's own
     preload: tuple[str, ...] = ()  # the modules to import before any submission is loaded
     programs: bool = False  # whether a worker may start this Python and /bin/sh
-    borrowed: tuple[str, ...] = ()  # those of `modules` that come from the grader's own packages
+    borrowed: tuple[str, ...] = ()  # the paths of any `modules` that the grader has itself
     worker: str = "autograder.worker.requests:Worker"  # the class that answers the requests
 
     def numpy(self) -> Path:
@@ -39,12 +39,7 @@ class Environment:
         """Return the folders that may hold the packages' files."""
         numpy = self.numpy()
         paths = [numpy.parent] if self.folder else [numpy, numpy.with_name("numpy.libs")]
-        return paths + self.borrowed_paths()
-
-    def borrowed_paths(self) -> list[Path]:
-        """Return the files and folders of the borrowed modules."""
-        paths = (own_numpy().with_name(name + end) for name in self.borrowed for end in ("", ".py"))
-        return [path for path in paths if path.exists()]
+        return [*paths, *map(Path, self.borrowed)]
 
     def activate(self) -> None:
         """Make the packages importable in this process. Call it before NumPy is imported."""

@@ -70,7 +70,7 @@ class Jail:
 def _find_or_build(environment: Environment) -> Path:
     """Return the jail for this Python and environment."""
     sources = [Path(sys.executable).resolve(), environment.numpy() / "__init__.py"]
-    sources += environment.borrowed_paths()
+    sources += map(Path, environment.borrowed)
     sources += [runtime.LOADER_CACHE] * runtime.LOADER_CACHE.exists()
     versions = [(str(path), int(path.stat().st_mtime)) for path in sources]
     root = (

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -98,6 +98,20 @@ class ForkServer:
                 self._control.send(b".")
             self._current.connection.close()
             self._current = None
+
+    def end_programs(self, keep: Collection[int]) -> None:
+        """End the programs that the current worker has started, except `keep` and theirs."""
+        import psutil
+
+        assert self._current
+        with suppress(psutil.Error):
+            own = psutil.Process(self._current.pid).cmdline()  # which a pool's processes share
+            waiting = psutil.Process(self.pid).children(recursive=True)
+            for process in waiting:
+                with suppress(psutil.Error):
+                    line = [process, *process.parents()] if keep else []
+                    if process.cmdline() != own and not any(p.pid in keep for p in line):
+                        process.kill()
 
     def exit_status(self) -> int:
         """Return the status of the worker last retired, which is negative for a signal."""

@@ -16,7 +16,7 @@ def make_venv(folder: Path, environment: Environment) -> None:
     packages = folder / "lib" / STANDARD_LIBRARY.name / "site-packages"
     packages.mkdir(parents=True)
     installed = Path(environment.folder).iterdir() if environment.folder else environment.paths()
-    for path in [*installed, *environment.borrowed_paths() * bool(environment.folder)]:
+    for path in {*installed, *map(Path, environment.borrowed)}:
         (packages / path.name).symlink_to(path)
     (folder / "bin").mkdir()
     for name, program in {"python": PYTHON, "python3": PYTHON, "sh": SHELL}.items():

@@ -22,11 +22,10 @@ _SLOW_PARTS = {
 _entropy = random.Random(0)  # stands in for the operating system's
 
 
-def borrow(modules: Sequence[str], worker: str) -> Any:
+def borrow(paths: Sequence[str], worker: str) -> Any:
     """Import what comes from the grader's own folders, before `settle_in`. Return `worker`."""
-    for name in modules:
-        with suppress(ImportError):  # some are needed only by older Pythons
-            importlib.import_module(name)
+    for path in paths:
+        importlib.import_module(os.path.basename(path).removesuffix(".py"))
     module, _, name = worker.partition(":")
     return getattr(importlib.import_module(module), name)
 

@@ -98,7 +98,7 @@ class Loader:
             self._execute(vars(module), filename, without_script(statements, reason))
         else:
             self._execute(vars(module), filename, statements)
-        self._move_to(importer)
+        self.move_to(importer)
 
     def _execute(
         self, namespace: dict[str, object], filename: str, statements: Sequence[Statement]
@@ -131,7 +131,7 @@ class Loader:
             self._skip(filename, statement, stop or statement.error)
             return
         if statement.role != "instant":
-            self._move_to((filename, statement.line))
+            self.move_to((filename, statement.line))
         reason = self._attempt(namespace, statement)
         is_try = self.sources.line(filename, statement.line).startswith("try")
         if is_try and not namespace.keys() >= set(statement.names):
@@ -164,7 +164,7 @@ class Loader:
             return f"{type(error).__name__}: {self.message_of(error)}{advice}"
         return ""
 
-    def _move_to(self, place: Place) -> None:
+    def move_to(self, place: Place) -> None:
         if self.announce and place != self._place and place[1]:
             self._place = place
             self.announce(place)

@@ -1,0 +1,1 @@
+"""An existing unittest or pytest suite, used as it is."""

@@ -1,0 +1,203 @@
+"""Finds out how a suite is meant to be run, by reading its code and scripts. None of it is run."""
+
+import ast
+import builtins
+import posixpath
+import re
+import shlex
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from fnmatch import fnmatch
+from functools import cached_property
+from typing import Any, NamedTuple
+
+Files = Mapping[str, bytes]
+
+_HAS_TESTS = re.compile(rb"(?m)^\s*(async +)?def +test")
+_NEEDS_PYTEST = re.compile(rb"(?m)^(def +test|class +Test\w*(\(\))?:|(import|from) +pytest\b)")
+_DECORATORS = "weight number visibility hide_errors tags leaderboard partial_credit"
+_UPLOAD = re.compile(r".*?(?:^|/)submission(?:/+(.*))?")
+_SOURCE = re.compile(r"^.*?(?:^|/)source(?:/+|$)")
+
+
+class Import(NamedTuple):
+    module: str
+    names: tuple[str, ...]  # those that are taken from it
+
+
+class Script:
+    """One of the suite's Python files."""
+
+    def __init__(self, path: str, source: bytes) -> None:
+        self.path = path
+        self.nodes: list[ast.AST] = []
+        # Collecting the tests reports a syntax error, if it matters.
+        with warnings.catch_warnings(), suppress(SyntaxError, ValueError):
+            warnings.simplefilter("ignore")
+            self.nodes = list(ast.walk(ast.parse(source)))
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        return list(self._imports())
+
+    def _imports(self) -> Iterator[Import]:
+        used: dict[str, list[str]] = {}
+        for node in self.nodes:
+            if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+                used.setdefault(node.value.id, []).append(node.attr)
+        for node in self.nodes:
+            match node:
+                case ast.Import(aliases):
+                    for alias in aliases:
+                        yield Import(alias.name, tuple(used.get(alias.asname or alias.name, ())))
+                case ast.ImportFrom(module, aliases, level):
+                    package = self.path.split("/")[:-level] if level else []
+                    base = ".".join([*package, *filter(None, [module])])
+                    names = tuple(alias.name for alias in aliases)
+                    if module:
+                        yield Import(base, self._unbound() if names == ("*",) else names)
+                    else:
+                        yield from (Import(f"{base}.{name}".lstrip("."), ()) for name in names)
+        for call in self.calls("import_module", "__import__"):
+            if isinstance(name := argument(call, 0, "name"), str) and name[:1].isidentifier():
+                yield Import(name, ())
+
+    def _unbound(self) -> tuple[str, ...]:
+        """Return the names that only an `import *` can have given."""
+        used, bound = set(), {*dir(builtins), *_DECORATORS.split()}
+        for node in self.nodes:
+            match node:
+                case ast.Name(name, ast.Load()):
+                    used.add(name)
+                case ast.alias(name, alias):
+                    bound.add(alias or name.partition(".")[0])
+                case _:
+                    bound.update(getattr(node, field, "") for field in ("id", "name", "arg"))
+        return tuple(sorted(name for name in used - bound if not name.startswith("_")))
+
+    def calls(self, *names: str) -> list[ast.Call]:
+        """Return the calls of any function or method with one of these names."""
+        calls = (node for node in self.nodes if isinstance(node, ast.Call))
+        return [c for c in calls if getattr(c.func, "attr", getattr(c.func, "id", "")) in names]
+
+    @cached_property
+    def strings(self) -> list[str]:
+        """Its short strings, without docstrings."""
+        prose = {id(node.value) for node in self.nodes if isinstance(node, ast.Expr)}
+        values = (n.value for n in self.nodes if isinstance(n, ast.Constant) and id(n) not in prose)
+        return [value for value in values if isinstance(value, str) and len(value) < 200]
+
+
+def argument(call: ast.Call, position: int, keyword: str) -> Any:
+    """Return an argument's value if it is written out, or else None."""
+    given = [
+        *call.args[position : position + 1],
+        *(k.value for k in call.keywords if k.arg == keyword),
+    ]
+    with suppress(ValueError, TypeError, IndexError):
+        return ast.literal_eval(given[0])
+    return None
+
+
+class Harness(NamedTuple):
+    """What the suite's own run_tests.py would do."""
+
+    tests: list[str]  # the files, in the order in which they run
+    path: list[str]  # the folders to import from, besides the suite's own
+    uses_pytest: bool
+    visibility: str
+    failure_prefix: str
+    shows_prints: bool
+
+
+def read_harness(files: Files) -> Harness:
+    code = {path: files[path] for path in sorted(files, key=_parts) if path.endswith(".py")}
+    runners = [Script(p, text) for p, text in code.items() if b"JSONTestRunner(" in text]
+    command = text_of(files, "run_autograder")
+    runners.sort(key=lambda runner: (runner.path not in command, runner.path != "run_tests.py"))
+
+    def option(function: str, position: int, keyword: str, default: Any) -> Any:
+        calls = [call for runner in runners[:1] for call in runner.calls(function)]
+        value = argument(calls[0], position, keyword) if calls else None
+        return value if isinstance(value, type(default)) else default
+
+    start = _in_suite(option("discover", 0, "start_dir", "?"))
+    pattern = option("discover", 1, "pattern", "test*.py")
+    tests = [path for path in code if _is_discovered(path, start, pattern, files)]
+    if not tests:
+        start, tests = "", _likely_tests(code)
+    needs_pytest = re.search(r"(?m)^[^#]*\bpy\.?test\b", command) or any(
+        _NEEDS_PYTEST.search(code[path]) for path in tests
+    )
+    return Harness(
+        tests,
+        list(dict.fromkeys([start, *(_import_root(path, files) for path in tests if not start)])),
+        bool(needs_pytest and not runners),
+        option("JSONTestRunner", 5, "visibility", "visible"),
+        option("JSONTestRunner", 8, "failure_prefix", "Test Failed: "),
+        option("JSONTestRunner", 4, "buffer", True),
+    )
+
+
+def _is_discovered(path: str, start: str, pattern: str, files: Files) -> bool:
+    """Tell whether unittest finds a file. Below the folder `start`, it enters only packages."""
+    folder, name = posixpath.split(path)
+    while folder != start and folder and f"{folder}/__init__.py" in files:
+        folder = posixpath.dirname(folder)
+    return folder == start and fnmatch(name, pattern) and name[:-3].isidentifier()
+
+
+def _likely_tests(code: Files) -> list[str]:
+    with_tests = [path for path, text in code.items() if _HAS_TESTS.search(text)]
+    named = [path for path in code if re.search(r"(^|/)test[^/]*$|_tests?\.py$", path)]
+    usual = [path for path in named if re.match(r"tests?/|[^/]*$", path)]
+    others = [path for path in with_tests if b"TestCase" in code[path]]
+    return next((paths for paths in (usual, named, others) if {*paths} & {*with_tests}), [])
+
+
+def _import_root(path: str, files: Files) -> str:
+    folder = posixpath.dirname(path)
+    while folder and f"{folder}/__init__.py" in files:
+        folder = posixpath.dirname(folder)
+    return folder
+
+
+def _parts(path: str) -> list[str]:
+    return path.split("/")
+
+
+def _in_suite(path: str) -> str:
+    """Return a path as it is from the suite's top folder, which is itself ""."""
+    return posixpath.normpath(_SOURCE.sub("", path)).removeprefix("/").removesuffix(".")
+
+
+def text_of(files: Files, name: str) -> str:
+    return files.get(name, b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def commands(files: Files, script: str) -> Iterator[list[str]]:
+    """Yield the words of each command in a shell script."""
+    for line in re.split(
+        r"\n|;|&&|\|\|", re.sub(r"(?m)(^|\s)#.*|\\\n", " ", text_of(files, script))
+    ):
+        with suppress(ValueError):
+            yield shlex.split(re.sub(r"\s\d?>.*", "", line))
+
+
+def copies(files: Files) -> Iterator[tuple[str, str]]:
+    """Yield each path or pattern that run_autograder copies from the upload, and where it goes."""
+    for words in commands(files, "run_autograder"):
+        words = [word for word in words if word not in ("then", "do", "sudo") and word[:1] != "-"]
+        if len(words) < 3 or words[0] not in ("cp", "mv", "rsync"):
+            continue
+        target = _in_suite(words[-1])
+        for found in filter(None, map(_UPLOAD.fullmatch, words[1:-1])):
+            source = posixpath.normpath(found[1] or ".")
+            is_folder = not posixpath.splitext(target)[1]
+            if source == "." or "$" in source + target or _UPLOAD.fullmatch(words[-1]):
+                yield "*", "*"
+            elif is_folder and posixpath.basename(source) != posixpath.basename(target):
+                yield source, posixpath.join(target, posixpath.basename(source))
+            else:
+                yield source, target

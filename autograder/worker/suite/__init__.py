@@ -1,0 +1,1 @@
+"""Runs an existing suite and a submission together, in a worker."""
