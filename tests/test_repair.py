@@ -247,6 +247,11 @@ def test_a_mistake_that_only_a_large_case_shows_is_found():
     assert [repair.line for repair in search(text, sum, [*LISTS, [*range(20_000)]])] == [3]
 
 
+def test_right_code_with_much_work_to_do_gets_no_line():
+    text = "def f(n):\n    total = 0\n    for i in range(n):\n        total += 1\n    return total"
+    assert search(text, int, [*range(9), 100_000]) == []
+
+
 def test_code_that_writes_files_is_left_alone(tmp_path):
     text = f"def f(xs):\n    open({str(tmp_path / 'log')!r}, 'w').write('x')\n    return min(xs)"
     assert search(text, max) == []
@@ -282,7 +287,7 @@ def test_code_that_explodes_is_stopped_while_it_is_small(line):
 
     def run():
         runs.append(None)
-        if len(runs) > 60:  # the original and the first candidates are enough
+        if len(runs) > 40:  # the original and the first candidates are enough
             raise KeyboardInterrupt
         return module.f([1, 2])
 
@@ -330,3 +335,24 @@ def test_mutants_are_blunt_and_change_only_their_own_text():
     assert {mutant.source for mutant in mutants_of(source, ["g"])} == {
         source.replace("é < 2", new) for new in ("(é >= 2)", "é < (1)", "é < (3)")
     }
+
+
+@pytest.mark.slow
+def test_the_benchmark_grades_a_question_through_the_real_command(tmp_path):
+    right = "def unique(xs):\n    return [x for i, x in enumerate(xs) if x not in xs[:i]]\n"
+    files = {
+        "ans/input_001.txt": "unique([4, 2, 4])\n",
+        "code/reference/reference.py": right,
+        "code/correct/ada.py": right,
+        "code/correct/ali.py": right.replace("xs", "items"),
+        "code/wrong/bob.py": right.replace("not in", "in"),
+        "code/wrong/eve.py": "def unique(xs):\n    pass\n",
+    }
+    for name, text in files.items():
+        path = tmp_path / "question_3" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    command = [sys.executable, "-m", "benchmarks.repair", tmp_path, "--questions", "3"]
+    output = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert "All: 4 of 4 get the course's verdict" in output
+    assert "1 of 2 wrong programs get a line (50.0%), and 0 right ones" in output

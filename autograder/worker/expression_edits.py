@@ -193,7 +193,8 @@ def _comparisons(node: ast.Compare) -> Changes:
         for index, other in enumerate(_COMPARISONS[type(op)]):
             ops = [*node.ops[:position], other(), *node.ops[position + 1 :]]
             cost = (1.8, 1, 1.5, 3, 3, 3)[index] + isinstance(op, ast.Eq | ast.In | ast.NotIn) / 2
-            yield Change("comparison", cost, changed(node, ops=ops), index == 0 and len(ops) == 1)
+            blunt = index == 0 and len(ops) == 1 and not isinstance(op, ast.Is | ast.IsNot)
+            yield Change("comparison", cost, changed(node, ops=ops), blunt)
     left, right = node.left, node.comparators[0]
     match node:
         case ast.Compare(

@@ -10,7 +10,7 @@ import pickle
 import sys
 import warnings
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import count
 from types import CodeType, FrameType
@@ -191,7 +191,8 @@ class _Search:
         self.probes = [*wrong[:1], *right[-1:], *wrong[:0:-1], *right[:-1]]
         self.probes.sort(key=lambda index: self.limits[index] > 10 * _SHORT_RUN)
         original.runs = tuple(runs[index] for index in self.probes)
-        return True
+        may_only_be_slow = all(run.right or run is _STOPPED for run in runs.values())
+        return not (may_only_be_slow and self._is_right(replace(original)))
 
     def _spread(self, indices: list[int], most: int) -> list[int]:
         """Return some of the trials, of different sizes but none of them large."""
@@ -330,6 +331,7 @@ class _Search:
         """Return how far the version seems to be from right. The original always comes first."""
         if version.depth == 0:
             return -100
+        # A wrong answer is closer than none.
         marks = {"value": 0.6, "none": 0.8, "error": 1, "stopped": 1}
         wrong = sum(marks[run.ending] for run in version.runs if not run.right)
         return 8 * wrong / len(version.runs) + version.cost / 2 - 2 * version.is_surely_better
