@@ -339,7 +339,7 @@ def test_mutants_are_blunt_and_change_only_their_own_text():
 
 @pytest.mark.slow
 def test_the_benchmark_grades_a_question_through_the_real_command(tmp_path):
-    right = "def unique(xs):\n    return [x for i, x in enumerate(xs) if x not in xs[:i]]\n"
+    right = "def unique(xs):\n    return sum(x not in xs[:i] for i, x in enumerate(xs))\n"
     files = {
         "ans/input_001.txt": "unique([4, 2, 4])\n",
         "code/reference/reference.py": right,
