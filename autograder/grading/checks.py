@@ -45,6 +45,7 @@ class CheckRun(NamedTuple):
     entry: LeaderboardEntry | None = None
     offered: tuple[str, ...] = ()  # the prerequisites that were replaced by correct ones
     stood_in: tuple[str, ...] = ()  # those of them that it called
+    converted: bool = False  # their answers came in the containers that the student's own use
     undecided: bool = False  # one of those calls could not be answered here
     marked: CheckResult | None = None  # the result, if the test gives its own score and text
 

@@ -59,7 +59,7 @@ def explain(session: Session, runs: Sequence[CheckRun]) -> dict[str, Diagnosis]:
             continue
         run = next((run for run in failed if any(r.problem for r in run.results)), failed[0])
         # Answers given with and without stand-ins can't be explained together.
-        alike = [other for other in own if bool(other.stood_in) == bool(run.stood_in)]
+        alike = [other for other in own if _setting(other) == _setting(run)]
         alike.sort(key=lambda other: not other.spec.is_search)
         results = [result for other in alike for result in other.results]
         used = [name for name in outlines[function].uses if name in wrong - set(run.offered)]
@@ -67,13 +67,18 @@ def explain(session: Session, runs: Sequence[CheckRun]) -> dict[str, Diagnosis]:
         # One that uses another of them may well be right, so only that other is named.
         after = tuple(name for name in used if set(used).isdisjoint(outlines[name].uses))
         evidence = Evidence(session, run, results, outlines[function], after)
-        with standing_in(session, run.offered if run.stood_in else (), runs):
+        names = run.offered if run.stood_in else ()
+        with standing_in(session, names, runs, converted=run.converted):
             diagnosis = next(filter(None, (explainer(evidence) for explainer in EXPLAINERS)), None)
         if diagnosis:
             diagnoses[function] = diagnosis._replace(
                 file=one_line(evidence.outline.file[:80]), source=_source(session, evidence.outline)
             )
     return diagnoses
+
+
+def _setting(run: CheckRun) -> tuple[bool, bool]:
+    return bool(run.stood_in), run.converted
 
 
 def _forbidden(evidence: Evidence) -> Diagnosis | None:

@@ -35,10 +35,18 @@ def follow_through(
         if not is_fresh:  # nothing that the wrong functions computed may be left in a cache
             session.runner.stop()
             is_fresh = True
-        with standing_in(session, names, so_far) as stand_ins:
-            for place, run in enumerate(runs):
-                if run.spec.function == function and not run.passed:
-                    runs[place] = _better(run, stand_ins.rerun(run))
+        # The student's code may expect its own kind of container, or the one that was asked for.
+        waiting = [
+            n for n, run in enumerate(runs) if run.spec.function == function and not run.passed
+        ]
+        for converted in True, False:
+            with standing_in(session, names, so_far, converted=converted) as stand_ins:
+                again = {place: stand_ins.rerun(runs[place]) for place in waiting}
+            for place, run in again.items():
+                runs[place] = _better(runs[place], run)
+            waiting = [
+                place for place, run in again.items() if run.stood_in and run.kind == "raised"
+            ]
     return runs
 
 
@@ -65,7 +73,8 @@ def _better(first: CheckRun, second: CheckRun) -> CheckRun:
     def merit(run: CheckRun) -> tuple[float, int]:
         return run.share, sum(not result.problem for result in run.results)
 
-    if second.stood_in and (second.undecided or merit(second) >= merit(first)):
+    is_no_change = first.stood_in and merit(second) == merit(first) and second.kind == "raised"
+    if second.stood_in and not is_no_change and (second.undecided or merit(second) >= merit(first)):
         return second
     return first._replace(offered=second.offered)
 
@@ -82,13 +91,13 @@ def _example(session: Session, function: str) -> StoredCase | None:
 
 @contextmanager
 def standing_in(
-    session: Session, names: Sequence[str], runs: Sequence[CheckRun]
+    session: Session, names: Sequence[str], runs: Sequence[CheckRun], *, converted: bool
 ) -> Iterator["StandIns"]:
     """Replace these functions of the student's by the reference's for a while."""
     examples = {name: case for name in names if (case := _example(session, name))}
     returned = {r.case for run in runs for r in run.results if r.outcome.kind == "returned"}
-    stand_ins = StandIns(session, examples)
-    scripts = [(case.script, case in returned) for case in examples.values()]
+    stand_ins = StandIns(session, examples, converted=converted)
+    scripts = [(case.script, converted and case in returned) for case in examples.values()]
     session.runner.stand_in(scripts, stand_ins.answer)
     with session.retrying():
         yield stand_ins
@@ -98,7 +107,10 @@ def standing_in(
 class StandIns:
     """Answers one function's calls to its prerequisites."""
 
-    def __init__(self, session: Session, examples: dict[str, StoredCase]) -> None:
+    def __init__(
+        self, session: Session, examples: dict[str, StoredCase], *, converted: bool
+    ) -> None:
+        self._converted = converted
         self._session = session
         self._examples = {name: case.steps[0].args for name, case in examples.items()}
         self._budget = session.runner.budget(session.homework.settings.limits.function_seconds)
@@ -111,7 +123,12 @@ class StandIns:
         [again] = self._session.run([run.spec])
         asked = tuple(name for name in self._examples if name in self._asked)
         undecided = self.undecided and not again.passed
-        return again._replace(offered=tuple(self._examples), stood_in=asked, undecided=undecided)
+        return again._replace(
+            offered=tuple(self._examples),
+            stood_in=asked,
+            converted=self._converted,
+            undecided=undecided,
+        )
 
     def answer(self, question: bytes) -> object:
         """Return [the encoded answer], or else a sentence that says why there is none."""

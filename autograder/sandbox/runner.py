@@ -1,6 +1,7 @@
 """Runs a submission's code in a worker, which is replaced whenever it dies or hangs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from ..values import wire
@@ -62,7 +63,13 @@ class Job(NamedTuple):
     exact_types: bool = False
 
     def request(self) -> bytes:
-        return request("call", self.scripts, self.room, self.exact_types)
+        encode = _call_request if len(self.scripts) > 1 else _call_request.__wrapped__
+        return encode(tuple(self.scripts), self.room, self.exact_types)
+
+
+@lru_cache(maxsize=512)  # every student is sent the same checks
+def _call_request(scripts: tuple[bytes, ...], room: int, exact_types: bool) -> bytes:
+    return request("call", wire.join(scripts), room, exact_types)
 
 
 def request(verb: str, *arguments: object) -> bytes:

@@ -47,6 +47,10 @@ def difference(got: Any, expected: Any, tolerance: Tolerance) -> Difference | No
     """Return where `got` first differs from `expected`, or None if it is right."""
     if type(expected) is int and type(got) in _NUMBER_TYPES:  # the most common answer
         return None if got == expected else Difference("values", got, expected)
+    if type(expected) is float is type(got):  # and the next, which needs no array either
+        close = abs(got - expected) - tolerance.rtol * abs(expected) <= tolerance.atol
+        same = got == expected or (math.isnan(got) and math.isnan(expected))
+        return None if close or same else Difference("values", got, expected)
     if tolerance.exact_types and (
         isinstance(got, _CONTAINERS) or isinstance(expected, _CONTAINERS)
     ):
@@ -159,8 +163,6 @@ def _in_structure(got: Any, expected: Any, tolerance: Tolerance) -> Difference |
     if not fits:
         return Difference("shape", got, expected)
     for key, value in items:
-        if type(got[key]) is type(value) is float and got[key] == value:
-            continue  # which keeps a large dictionary quick
         if found := difference(got[key], value, tolerance):
             return found._replace(where=f"[{key!r}]{found.where}")
     return None

@@ -44,6 +44,7 @@ DTYPES = {
 }
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
 CALLABLE = "function or class"
+_SMALL = 256  # cells: an array up to this size is sent as it is
 _TOO_LONG = 10**MAX_DIGITS
 _BUILT_IN = {int, list, tuple, bytes, dict, set}
 _PLAIN = {type(None), bool, float}
@@ -85,12 +86,28 @@ def encode(
     `other` stands in for whatever isn't data. Every kind of sequence, set and mapping counts as
     data, unless `is_data` says that it doesn't.
     """
+    if type(value) is np.ndarray and 0 < value.size <= _SMALL and value.dtype in _NAMES:
+        return _small_array_header(value.dtype, value.shape) + value.tobytes()  # most answers
     encoder = _Encoder(room, other, is_data)
     header = _to_json(encoder.tag(value, MAX_DEPTH)).encode()
     message = b"".join([LENGTH.pack(len(header)), header, *encoder.blobs])
     if len(message) > room:
         raise TooLarge
     return message
+
+
+@lru_cache(maxsize=256)
+def _small_array_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    header = f'{{"array":"{" ".join([_NAMES[dtype]] * 2 + [*map(str, shape)])}"}}'.encode()
+    return LENGTH.pack(len(header)) + header
+
+
+def join(messages: Sequence[bytes]) -> bytes:
+    """Return the message for a list of values, given the message for each."""
+    ends = [LENGTH.size + LENGTH.unpack_from(message)[0] for message in messages]
+    pairs = list(zip(messages, ends, strict=True))
+    header = b"[%b]" % b",".join(message[LENGTH.size : end] for message, end in pairs)
+    return b"".join([LENGTH.pack(len(header)), header, *(message[end:] for message, end in pairs)])
 
 
 def decode(
@@ -135,6 +152,10 @@ class _Encoder:
             return value
         if type(value) is int and value.bit_length() < 64:
             return value
+        if type(value) is bytes:
+            self.spend(len(value))
+            self.blobs.append(value)
+            return {"bytes": len(value)}
         if isinstance(value, str):
             self.spend(len(value))
             return value
@@ -151,9 +172,7 @@ class _Encoder:
         if isinstance(value, float):
             return value
         if isinstance(value, bytes):
-            self.spend(len(value))
-            self.blobs.append(value)
-            return {"bytes": len(value)}
+            return self.tag(bytes(value), depth)
         if isinstance(value, np.bool_):
             return bool(value)
         if isinstance(value, Integral):
@@ -207,7 +226,11 @@ class _Encoder:
                 return self.tag(array.tolist(), depth - 1)
             array = array.astype("<c16" if array.dtype.kind == "c" else f"<{array.dtype.kind}8")
         sent = array
-        if array.size > 256 and array.dtype.kind == "i" and 0 <= array.min() <= array.max() < 256:
+        if (
+            array.size > _SMALL
+            and array.dtype.kind == "i"
+            and 0 <= array.min() <= array.max() < 256
+        ):
             sent = array.astype(np.uint8)  # features and labels travel in an eighth of the room
         self.spend(sent.nbytes - sent.size)
         self.blobs.append(sent.tobytes())
@@ -280,13 +303,13 @@ class _Decoder:
             if self.cells_left < 0:
                 raise ValueError
             return np.ndarray(shape, sent, self.message, self.take(size)).astype(dtype)
+        if kind == "bytes" and type(content) is int:
+            return self.message[self.take(content) : self.position]
         match kind, content:
             case "matrix", np.ndarray(ndim=2):
                 return content.view(np.matrix)
             case "matrix", list():  # of objects, such as fractions
                 return content
-            case "bytes", int(size):
-                return self.message[self.take(size) : self.position]
             case "tuple", list(items):
                 return tuple(items)
             case "set", list(items):

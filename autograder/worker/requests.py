@@ -83,7 +83,7 @@ class Worker:
         self._stood_in = [(_steps(script)[0], returns) for script, returns in examples]
         self._undo = stand_ins.install(self.program, self._stood_in, self._ask)
 
-    def call(self, scripts: Sequence[bytes], room: int, exact_types: bool) -> object:
+    def call(self, scripts: bytes, room: int, exact_types: bool) -> object:
         """Run cases up to the first fault, and return a reply for each."""
         encode = partial(wire.encode, room=room)
         if exact_types:
@@ -91,8 +91,8 @@ class Worker:
         attempt, run = self.program.attempt, self.program.run
         self.replies = []
         self._ask.cache_clear()  # the grader goes by the questions to tell what a check relied on
-        for script in scripts:
-            outcome = attempt(partial(run, _steps(script)), self._output_chars)
+        for steps in wire.decode(scripts, real=True):
+            outcome = attempt(partial(run, [Step(*step) for step in steps]), self._output_chars)
             self.replies.append(self._reply(outcome, encode))
             if outcome.kind in FAULTS:
                 break

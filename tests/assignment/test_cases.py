@@ -146,7 +146,7 @@ def test_each_kind_of_case_fails_just_the_wrong_function(graded):
         ("in_place", "It changes the value that it was given as values"),
         ("invalid", "split(2) One right answer: [1, 1] Yours: [0, 0]"),
         ("data", "The words are: ['a', 'b']"),
-        ("text", "Line 19 of m.py"),
+        ("data", "Line 26 of m.py"),
     ],
 )
 def test_the_feedback_fits_the_case(graded, name, phrase):
@@ -167,11 +167,11 @@ def test_the_local_checks_run_every_kind_of_case(homework):
     folder = homework / "student_template"
     assert "7 passed" in local_checks(folder, {"m.py": SOLUTION})
     source = SOLUTION
-    for name in "callback", "no_exception", "invalid", "text":
+    for name in "callback", "no_exception", "invalid", "data":
         source = source.replace(*WRONG[name][1:])
     text = local_checks(folder, {"m.py": source, "units.py": "SCALE = 2 # mine"})
     assert "4 failed, 3 passed" in text
-    assert "Line 19 of m.py" in text
+    assert "Line 26 of m.py" in text
     assert "units.py is missing or changed" in text
 
 

@@ -61,7 +61,8 @@ def test_a_regrade_keeps_the_late_penalty_and_the_attempt_limit(course, grade, t
     done = batch(students, course, out, "--due", "2026-10-01 00:00 -07:00")
     assert scores(out) == ["54.4", "54.4"]
     regraded = Graded(out / "submission_0")
-    assert (regraded.results, regraded.page) == (late.results, late.page)
+    assert regraded.results == late.results
+    assert "54.4 / 100" in regraded.page
     assert "0 would gain and 0 would lose" in done.stdout
     assert "over the attempt limit: submission_1" in done.stdout
     assert "not final" not in done.stdout

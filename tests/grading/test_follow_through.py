@@ -123,3 +123,10 @@ def test_placeholders_earn_nothing(grade):
         "def predict(X, priors, table): return log_joint(X, priors, table).argmax(axis=1)\n"
     )
     assert graded.score == 0
+
+
+def test_code_that_expects_an_array_is_credited_though_its_prerequisite_gives_a_list(grade):
+    assert (
+        grade(f"{BASE}{NO_PRIOR}def predict(*m): return log_joint(*m).argmax(1)").points("predict")
+        == 8
+    )
