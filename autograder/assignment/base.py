@@ -42,6 +42,10 @@ class Coursework(ABC):
         """Return the Python files that every student was given."""
 
     @abstractmethod
+    def secrets(self) -> list[Path]:
+        """Return files of its own with which to check that the sandbox holds."""
+
+    @abstractmethod
     def digest(self) -> str:
         """Return a digest of all that a grade depends on, apart from the hidden data."""
 

@@ -105,6 +105,9 @@ class Assignment(Coursework):
             paths = files_in(folder) if folder.is_dir() else []
             yield from (path.read_bytes() for path in paths if path.suffix == ".py")
 
+    def secrets(self) -> list[Path]:
+        return [self.solution, self.hidden / "store"]
+
     def digest(self) -> str:
         return digest(self.reference, {"hidden"})
 

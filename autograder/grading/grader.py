@@ -35,12 +35,12 @@ class Grader:
         with ExitStack() as stack:
             if isinstance(assignment, Assignment):
                 self.homework = _homework(assignment, server, stack)
-                _check_sandbox(server, assignment.solution, assignment.hidden / "store", *secrets)
             else:
                 from .suite import homework_of
 
-                _check_sandbox(server, assignment.root, *secrets)  # before any of its code runs
                 self.homework = homework_of(assignment, server)
+            if server.confined:
+                check_confinement(server, [*assignment.secrets(), *secrets])
             self.close = stack.pop_all().close
         self.store = self.homework.store
         self.checks = tuple(spec.blank for spec in self.homework.specs)
@@ -61,11 +61,6 @@ class Grader:
 def fingerprint_of(assignment: Coursework) -> str:
     """Return the name of the hidden data, which is made if need be. A suite has none."""
     return current_store(assignment).fingerprint if isinstance(assignment, Assignment) else ""
-
-
-def _check_sandbox(server: ForkServer, *secrets: Path) -> None:
-    if server.confined:
-        check_confinement(server, secrets)
 
 
 def _homework(assignment: Assignment, server: ForkServer, stack: ExitStack) -> Homework:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,8 +16,8 @@ from ...submission.types import Refusal, Upload, UploadPath
 from ..base import Coursework
 from ..packages import LOCK, environment_for, lock_for
 from ..settings import read_settings
-from .layout import HOW_TO_NAME, Layout, Sources
-from .reading import Files, read_harness
+from .layout import HOW_TO_NAME, Layout
+from .reading import Files, Sources, read_harness
 from .requirements import WELL_KNOWN_MODULES, installable, packages_of
 
 PACKED = "suite"  # its folder in a built zip
@@ -39,6 +40,7 @@ _DEFAULTS = {
 }
 _JUNK = {".git", ".DS_Store", "__MACOSX", "__pycache__", ".pytest_cache", "autograder.zip", LOCK}
 _MARKS = ("pyvenv.cfg", ".journal.jsonl", "feedback.html", "submission_metadata.yml")
+_OWN_MARKS = re.compile(rb"pytest\.mark\.\w*(weight|point|score|visib|hidden)")
 _FOR_UNITTEST = ("gradescope_utils",)
 _FOR_PYTEST = """pytest _pytest py pluggy iniconfig packaging pygments tomli exceptiongroup
     typing_extensions"""
@@ -104,6 +106,11 @@ class Suite(Coursework):
                 "To choose them, set packages in assignment.toml."
             )
         code = b"".join(content for path, content in self._files.items() if path.endswith(".py"))
+        if _OWN_MARKS.search(code):
+            yield (
+                "The suite has pytest marks of its own for points or visibility, which are not "
+                "read. Use gradescope-utils' @weight and @visibility on those tests."
+            )
         if b"post_processor" in code or b"submission_metadata" in code:
             yield (
                 "The suite's post_processor is not run, and its tests can't read "
@@ -149,6 +156,9 @@ class Suite(Coursework):
     def given_files(self) -> Iterable[bytes]:
         given = self.layout.provided | self.layout.stubs
         return [content for path, content in given.items() if path.endswith(".py")]
+
+    def secrets(self) -> list[Path]:
+        return [self.folder / self.harness.tests[0]]
 
     def digest(self) -> str:
         total = hashlib.sha256()

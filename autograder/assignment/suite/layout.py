@@ -3,19 +3,21 @@
 import posixpath
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from posixpath import basename, dirname
 
 from ...errors import UserError
-from .reading import Files, Harness, Script, argument, copies
+from .reading import Files, Sources, argument, copies
 
 _HELPER = re.compile(
     r"(?i)util|helper|conf|const|common|shared|fixture|support|setting|grad(e|ing)|(^|/)(run_)?test"
 )
 _ANSWERS = re.compile(r"(?i)sol(ution|n)|answer|reference|expected|(^|[/_])(ref|key|sol)[/_.]")
-_STUB = re.compile(rb"(?i)NotImplemented|TODO|your code|you need to")
-_PROGRAM = re.compile(r"(?:^|[\s/])((?:\w+/)*\w[\w-]*\.py)(?:\s|$)")
+_SETTINGS = re.compile(r"(?i)(conf|const|setting)[^/]*$")
+# Not a method that raises NotImplementedError, which may be of a base class that the course gives.
+_STUB = re.compile(rb"(?im)^(\t| {1,4})raise NotImplemented|# *TODO|your code (goes )?here")
+_PROGRAM = re.compile(r"(?:^|[\s/])((?:\w+/)*[^\W_][\w-]*\.py)(?:\s|$)")
 # Python or pytest would act on these without being asked.
 _CONFIGURATION = re.compile(
     r"^__init__\.py$|\.(dist|egg)-info/|(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg"
@@ -25,49 +27,6 @@ HOW_TO_NAME = (
     'Name them in an assignment.toml beside the tests, with files = ["...", "..."]. Give each the '
     "path at which the tests expect it."
 )
-
-
-class Sources:
-    """The suite's tests, and all that they import of its other files."""
-
-    def __init__(self, files: Files, harness: Harness) -> None:
-        self.files, self.harness = files, harness
-        self.scripts: dict[str, Script] = {}
-        self.local: dict[str, list[str]] = {}  # the names taken from each of its own files
-        self.foreign: dict[str, list[str]] = {}  # and from each module that it doesn't have
-        self.roots = [*harness.path, "", *map(dirname, harness.tests)]
-        self._add([*harness.tests, *(path for path in files if basename(path) == "conftest.py")])
-
-    def _add(self, waiting: list[str]) -> None:
-        while waiting:
-            if (path := waiting.pop(0)) in self.scripts:
-                continue
-            script = self.scripts[path] = Script(path, self.files[path])
-            for module, names in script.imports:
-                inner = [file for name in names if (file := self._find(f"{module}.{name}"))]
-                if file := self._find(module):
-                    self.local.setdefault(file, []).extend(names)
-                elif not inner:
-                    self.foreign.setdefault(module, []).extend(names)
-                for own in inner:
-                    self.local.setdefault(own, [])
-                waiting += filter(None, [file, *inner])
-
-    def _find(self, module: str) -> str | None:
-        stem, added = module.replace(".", "/"), self._added_roots
-        paths = (
-            posixpath.join(r, stem + e) for r in self.roots + added for e in (".py", "/__init__.py")
-        )
-        return next(filter(self.files.__contains__, paths), None)
-
-    @property
-    def _added_roots(self) -> list[str]:
-        """The folders that the tests may put on the import path themselves."""
-        scripts = [s for s in self.scripts.values() if b"sys.path" in self.files[s.path]]
-        return [basename(text.rstrip("/")) for script in scripts for text in script.strings]
-
-    def strings(self, paths: Iterable[str]) -> list[str]:
-        return [text for path in paths for text in self.scripts[path].strings]
 
 
 class Layout:
@@ -85,11 +44,9 @@ class Layout:
         self._folders: list[str] = []  # that are the student's as a whole
         self._choose([(path, path) for path in named] or list(copies(files)), is_whole=bool(named))
 
-        own = {path for path in files if path in self.handed_in_as or self._is_inside(path)}
-        own -= {*sources.harness.tests} - self.handed_in_as.keys()
-        self.stubs = {path: files[path] for path in own if path in self.handed_in_as}
-        # A folder's other files are the course's, and students need not hand them in.
-        self._theirs = self.stubs.keys() | {p for p in own if _STUB.search(files[p])}
+        self.stubs = {path: files[path] for path in self.handed_in_as if path in files}
+        inside = {path for path in files if path.endswith(".py") and self._is_inside(path)}
+        self._theirs = self.stubs.keys() | (inside - {*sources.harness.tests})
         self.tests = [path for path in sources.harness.tests if path not in self._theirs]
 
     def _choose(self, named: Sequence[tuple[str, str]], *, is_whole: bool) -> None:
@@ -132,42 +89,38 @@ class Layout:
         """Yield the Python files that the tests pass to `check_submitted_files`."""
         for script in self._sources.scripts.values():
             for call in script.calls("check_submitted_files"):
-                # A list that isn't written out in the call is in this file, or in a helper.
-                helpers = self._sources.scripts.keys() - self._sources.harness.tests
-                near = [script.path, *sorted(filter(_HELPER.search, helpers))]
-                paths = argument(call, 0, "paths") or [
-                    text for text in self._sources.strings(near) if not _HELPER.search(text)
-                ]
+                paths = argument(call, 0, "paths") or self._programs()
                 for path in paths if isinstance(paths, list | tuple) else ():
                     if re.fullmatch(r"(\w[\w .-]*/)*\w[\w .-]*\.py", str(path)):
                         yield path
 
+    def _programs(self) -> list[str]:
+        """Return the Python files that the tests or their settings name in a string."""
+        sources = self._sources
+        paths = [p for p in sources.scripts if p in sources.harness.tests or _SETTINGS.search(p)]
+        texts = (re.sub(r"\S*(source|submission)/", "", text) for text in sources.strings(paths))
+        named = (found for text in texts for found in _PROGRAM.findall(text))
+        return [path for path in dict.fromkeys(named) if not _HELPER.search(path)]
+
     def _replaced(self, *, has_others: bool) -> list[str]:
-        """Return the files that the tests use, and of which the suite has only a stand-in."""
+        """Return the student's files among those that the tests run, or import from the suite."""
         sources = self._sources
         files, tests = sources.files, sources.harness.tests
         helpers = [path for path in sources.scripts if path in tests or _HELPER.search(path)]
-        direct = [module for p in helpers for module in sources.scripts[p].imports]
-        stems = {m.replace(".", "/") for m, _ in direct}
-        stems |= {f"{m.replace('.', '/')}/{name}" for m, names in direct for name in names}
-        texts = (text.rpartition("source/")[2] for text in sources.strings(helpers))
-        programs = [m[1].rpartition("submission/")[2] for t in texts for m in _PROGRAM.finditer(t)]
-        used = [
-            path
-            for path in sources.local
-            if any(re.search(rf"(^|/){re.escape(stem)}(/__init__)?\.py$", path) for stem in stems)
-        ]
+        direct = [path for helper in helpers for path in sources.imported_by[helper]]
         likely = [
             path
-            for path in dict.fromkeys([*used, *programs])
-            if path not in [*helpers, *self.handed_in_as]
-            and not _HELPER.search(path)
-            and files.get(path, b"absent").strip()
+            for path in dict.fromkeys([*direct, *self._programs(), *sources.local])
+            if path not in [*helpers, *self.handed_in_as] and files.get(path, b"absent").strip()
         ]
+        if has_others or not all(map(_ANSWERS.search, likely)):
+            likely = [path for path in likely if not _ANSWERS.search(path)]
         stubs = [path for path in likely if _STUB.search(files.get(path, b""))]
-        absent = [path for path in likely if path not in files]
-        if has_others or stubs or absent:
-            return stubs + absent * (not has_others)
+        if has_others:
+            return stubs
+        if found := [*stubs, *(path for path in likely if path not in files)]:
+            return found
+        likely = [path for path in likely if path in direct or path not in sources.local]
         if len({path.partition("/")[0] for path in likely}) > 1:
             raise UserError(
                 f"The tests use {', '.join(likely)}, and we can't tell which of these students "

@@ -6,7 +6,7 @@ import posixpath
 import re
 import shlex
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cached_property
@@ -126,7 +126,8 @@ def read_harness(files: Files) -> Harness:
     pattern = option("discover", 1, "pattern", "test*.py")
     tests = [path for path in code if _is_discovered(path, start, pattern, files)]
     if not tests:
-        start, tests = "", _likely_tests(code)
+        inside = {path: text for path, text in code.items() if path.startswith(f"{start}/")}
+        start, tests = "", _likely_tests(inside) or _likely_tests(code)
     needs_pytest = re.search(r"(?m)^[^#]*\bpy\.?test\b", command) or any(
         _NEEDS_PYTEST.search(code[path]) for path in tests
     )
@@ -138,6 +139,56 @@ def read_harness(files: Files) -> Harness:
         option("JSONTestRunner", 8, "failure_prefix", "Test Failed: "),
         option("JSONTestRunner", 4, "buffer", True),
     )
+
+
+class Sources:
+    """The suite's tests, and all that they import of its other files."""
+
+    def __init__(self, files: Files, harness: Harness) -> None:
+        self.files, self.harness = files, harness
+        self.scripts: dict[str, Script] = {}
+        self.local: dict[str, list[str]] = {}  # the names taken from each of its own files
+        self.foreign: dict[str, list[str]] = {}  # and from each module that it doesn't have
+        self.imported_by: dict[str, list[str]] = {}  # the files that each imports
+        self.roots = [*harness.path, "", *map(posixpath.dirname, harness.tests)]
+        self._add(
+            [*harness.tests, *(path for path in files if posixpath.basename(path) == "conftest.py")]
+        )
+
+    def _add(self, waiting: list[str]) -> None:
+        while waiting:
+            if (path := waiting.pop(0)) in self.scripts:
+                continue
+            script = self.scripts[path] = Script(path, self.files[path])
+            imported = self.imported_by[path] = []
+            for module, names in script.imports:
+                inner = [file for name in names if (file := self._find(f"{module}.{name}"))]
+                if file := self._find(module):
+                    self.local.setdefault(file, []).extend(names)
+                elif not inner:
+                    self.foreign.setdefault(module, []).extend(names)
+                for own in inner:
+                    self.local.setdefault(own, [])
+                imported += filter(None, [file, *inner])
+            waiting += imported
+
+    def _find(self, module: str) -> str | None:
+        stem, added = module.replace(".", "/"), self._added_roots
+        paths = (
+            posixpath.join(r, stem + e) for r in self.roots + added for e in (".py", "/__init__.py")
+        )
+        return next(filter(self.files.__contains__, paths), None)
+
+    @property
+    def _added_roots(self) -> list[str]:
+        """The folders that the tests may put on the import path themselves."""
+        scripts = [s for s in self.scripts.values() if b"sys.path" in self.files[s.path]]
+        return [
+            posixpath.basename(text.rstrip("/")) for script in scripts for text in script.strings
+        ]
+
+    def strings(self, paths: Iterable[str]) -> list[str]:
+        return [text for path in paths for text in self.scripts[path].strings]
 
 
 def _is_discovered(path: str, start: str, pattern: str, files: Files) -> bool:

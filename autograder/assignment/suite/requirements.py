@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 from ...errors import UserError
@@ -11,8 +12,9 @@ from ..installer import PACKAGE_OF_MODULE, NoWheels
 from ..packages import cached, canonical, lock_for, locked_packages, name_in
 from .reading import Files, commands, text_of
 
-# We have the first three ourselves, and no test needs the others.
-_NOT_NEEDED = """gradescope-utils pytest subprocess32 pip setuptools wheel dev venv distutils tk
+# We bring the test frameworks and write the reports ourselves, and no test needs an installer.
+_NOT_NEEDED = """gradescope-utils subprocess32 pytest py pluggy iniconfig packaging pytest-cov
+    pytest-html pytest-json pytest-json-report pytest-metadata pytest-xdist pip setuptools wheel
     virtualenv pipenv poetry uv pkg-resources"""
 # Base images often have these, so a suite may not list them. No other name is guessed, as it may
 # be the student's module, and a stranger's package.
@@ -41,6 +43,8 @@ def packages_of(files: Files, imported: Iterable[str]) -> list[str]:
         name = PACKAGE_OF_MODULE.get(name, name)
         if name not in (*_NOT_NEEDED.split(), *sys.stdlib_module_names) and name[:1].isalnum():
             found.setdefault(name, name + line.removeprefix(name_in(line)))
+    if any(name.startswith("pytest-") for name in found):  # a plugin brings pytest along
+        found["pytest"] = f"pytest=={version('pytest')}"
     packages = sorted(found.values())
     return [] if packages == ["numpy"] else packages
 
@@ -67,7 +71,7 @@ def _listed(files: Files) -> Iterator[str]:
 
 def installable(packages: list[str], root: Path) -> list[str]:
     """Return the packages, without their versions if those are too old to have wheels."""
-    loose = [name_in(package) for package in packages]
+    loose = [p if p.startswith("pytest==") else name_in(p) for p in packages]
     too_old = cached("without-wheels", packages)  # so that only the first run needs the network
     if locked_packages(root) == loose or too_old.exists():
         return loose
