@@ -4,6 +4,7 @@ python -m benchmarks.suites [STUDENTS]
 """
 
 import csv
+import ctypes
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +23,7 @@ from autograder.batch.pool import cores
 
 TESTS = 20
 IMPORTS = {"nothing": "", "NumPy and matplotlib": "import numpy\nimport matplotlib.pyplot\n"}
+_PR_SET_CHILD_SUBREAPER = 36
 _HEADER = """\
 import unittest
 from gradescope_utils.autograder_utils.decorators import weight
@@ -83,10 +86,16 @@ def with_ours(folder: Path) -> list[float]:
 def timed(work: Callable[[], list[float]]) -> tuple[list[float], float, float]:
     """Return the scores, the seconds by the clock, and the CPU seconds of all processes."""
     clock, cpu = time.perf_counter(), sum(os.times()[:4])
-    return work(), time.perf_counter() - clock, sum(os.times()[:4]) - cpu
+    scores, seconds = work(), time.perf_counter() - clock
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()  # for the fork servers, which outlive the command by a moment
+    return scores, seconds, sum(os.times()[:4]) - cpu
 
 
 def main(students: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     print(f"{students} students, {TESTS} tests, {cores()} cores. Seconds: by the clock (CPU).")
     for name, imports in IMPORTS.items():
         with tempfile.TemporaryDirectory() as temporary:

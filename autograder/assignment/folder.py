@@ -254,10 +254,10 @@ def opened(where: Path | None, *apart: Path | None) -> Iterator[Coursework]:
 
 
 def _suite(folder: Path, shown: Path, apart: Iterable[Path | None]) -> Coursework:
-    from .suite.folder import NoTests, Suite
+    from .suite.folder import NotASuite, Suite
 
     if folder.is_dir():
-        with suppress(NoTests):
+        with suppress(NotASuite):
             return Suite(folder, [*filter(None, apart)])
     raise UserError(
         f"{shown} is not an assignment: it has no reference/cases.py or reference/graders, and no "

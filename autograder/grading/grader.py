@@ -36,7 +36,7 @@ class Grader:
             if isinstance(assignment, Assignment):
                 self.homework = _homework(assignment, server, stack)
             else:
-                from .suite import homework_of
+                from .suite.collection import homework_of
 
                 self.homework = homework_of(assignment, server)
             if server.confined:

@@ -255,12 +255,9 @@ class Runner:
             try:
                 self._load(self._connection, budget)
             except Fault as fault:
-                reason = f"it {self._outcome_of(fault, budget).message}"
-                place, stopped = self._place, self._stopped
-                if place and place not in stopped and len(stopped) < _MAX_STOPS:
-                    stopped[place] = reason
-                else:
-                    self.unloadable = f"{main} could not be loaded: {reason}."
+                outcome = self._outcome_of(fault, budget)
+                if not self._skip(self._place, outcome):
+                    self.unloadable = f"{main} could not be loaded: it {outcome.message}."
         if self.skipped and not self._code.salvage:
             self.unloadable = f"{main} must load without any error. {self.skipped[0]}"
         if self._connection and not self.unloadable and self._installed != self._examples:
@@ -270,6 +267,17 @@ class Runner:
                 self._examples = [(script, False) for script, _ in self._examples]
                 return self._start() if self._examples != self._installed else None
         return None if self.unloadable else self._connection
+
+    def skip_last_line(self, fault: Outcome) -> bool:
+        """If a fault came while a file of the student's was being imported, leave that line out."""
+        is_own = self._place is not None and self._place[0] in self._code.own
+        return is_own and self._skip(self._place, fault)
+
+    def _skip(self, place: Place | None, fault: Outcome) -> bool:
+        if not place or place in self._stopped or len(self._stopped) >= _MAX_STOPS:
+            return False
+        self._stopped[place] = f"it {fault.message}"
+        return True
 
     def _load(self, connection: Connection, budget: Budget) -> None:
         _, own, handed_in, graded, packages, _ = self._code

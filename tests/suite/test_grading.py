@@ -64,6 +64,33 @@ def test_broken_lines_spoil_only_the_tests_that_need_them(grade):
     assert all(word in results["output"] for word in ("ZeroDivisionError", "time limit", "EOF"))
 
 
+def test_a_line_that_hangs_is_skipped_when_a_test_does_the_importing(grade):
+    tests = """
+        class Test(unittest.TestCase):
+            def setUp(self): self.hw = __import__("hw")
+            def test_a(self): self.assertEqual(self.hw.a(), 1)
+            def test_b(self): self.assertEqual(self.hw.b(), 1)
+    """
+    results = grade(f"while True: pass\n{RIGHT}", tests)
+    assert results["score"] == 2 and "Line 1 of hw.py" in results["tests"][0]["output"]
+
+
+def test_a_students_file_may_be_named_like_a_library(grade):
+    tests = f"from queue import a{A_TEST}\n    def test_a(self): self.assertEqual(a(), 1)"
+    assert grade({"queue.py": RIGHT}, tests, {}, copies="queue.py")["score"] == 2
+
+
+def test_the_network_the_results_and_the_metadata_are_out_of_reach(grade, tmp_path):
+    metadata = write(tmp_path.with_name("metadata"), {"m.json": "{}"}) / "m.json"
+    code = f"""
+import socket
+def b(): return socket.socket().bind(("127.0.0.1", 0)) or 1
+def c(): return open({str(tmp_path / "results.json")!r}, "w").write("1")
+def d(): return len(open({str(metadata)!r}).read(1))
+"""
+    assert failed(grade(RIGHT + code, ONE_EACH, {}, "--metadata", metadata)) == {"b", "c", "d"}
+
+
 def test_a_test_file_that_cannot_load_costs_only_its_own_tests(grade):
     other = "import unittest, hw\nhw.spin()\nclass T(unittest.TestCase):\n  def test_z(self): 'z'"
     results = grade(
@@ -255,6 +282,12 @@ def test_a_zip_with_no_tests_is_refused(tmp_path):
     archive = shutil.make_archive(tmp_path / "a", "zip", write(tmp_path / "a", {"hw.py": RIGHT}))
     done = run("grade", tmp_path / "a", "--assignment", archive, "--out", tmp_path / "o", status=2)
     assert "no unittest or pytest tests" in done.stderr
+
+
+def test_one_of_our_own_assignments_is_never_taken_for_a_suite(tmp_path):
+    files = {"homework/reference/graders/test_a.py": "import hw\ndef test_a(): pass"}
+    for folder in write(tmp_path, files), tmp_path / "homework/reference/graders":
+        assert "not an assignment" in run("audit", "--assignment", folder, status=2).stderr
 
 
 def test_a_class_inside_the_suites_folder_stays_out_of_reach(tmp_path):

@@ -60,9 +60,12 @@ class Suite(Coursework):
             )
         self._files = self._read_folder({path.resolve() for path in apart})
         self.harness = read_harness(self._files)
-        if not self.harness.tests:
-            raise NoTests
         self._sources = Sources(self._files, self.harness)
+        # No part of an assignment in our own format may be taken for a suite.
+        paths = (f"{self.folder}/{test}" for test in self.harness.tests)
+        is_ours = any("/reference/graders/" in path for path in paths)
+        if not self.harness.tests or is_ours or (self.folder / "reference").exists():
+            raise NotASuite
         self._packages = self._asked_for = self.settings.packages
         if "packages" not in self._settings_keys():
             imported = {module.partition(".")[0] for module in self._sources.foreign}
@@ -167,12 +170,8 @@ class Suite(Coursework):
         return total.hexdigest()
 
     def packed(self) -> dict[str, bytes]:
-        layout = self.layout
-        needed = [*layout.provided.values(), *layout.stubs.values(), *layout.solution.values()]
-        kept = set(map(id, needed))
-        files = {
-            f"{PACKED}/{p}": content for p, content in self._files.items() if id(content) in kept
-        }
+        left_out = self.layout.unused - {*self.layout.solution_paths.values()}
+        files = {f"{PACKED}/{p}": text for p, text in self._files.items() if p not in left_out}
         return files | {LOCK: lock_for(self._packages, self.root).encode()}
 
     def _read(self, wanted: Mapping[str, Sequence[str]], place: UploadPath) -> Upload:
@@ -216,8 +215,8 @@ class Suite(Coursework):
                     yield {p: content for p, content in upload.files.items() if p not in spare}
 
 
-class NoTests(Exception):
-    """The folder is not a suite."""
+class NotASuite(Exception):
+    """The folder has no tests, or they are an assignment's in our own format."""
 
 
 def _unwrapped(folder: Path) -> Path:

@@ -145,33 +145,35 @@ class Layout:
     @cached_property
     def solution(self) -> dict[str, bytes]:
         """The files to hand in, as a folder such as solution/ has them."""
+        return {path: self._sources.files[other] for path, other in self.solution_paths.items()}
+
+    @cached_property
+    def solution_paths(self) -> dict[str, str]:
         return {
-            path: content
+            path: other
             for path, name in self.handed_in_as.items()
-            for other, content in self._sources.files.items()
+            for other in self._sources.files
             if other.partition("/")[2] == name and other != path and _ANSWERS.search(dirname(other))
         }
 
     @cached_property
+    def unused(self) -> set[str]:
+        """The files of any folder with other versions of the homework that no test mentions.
+
+        It may hold a solution, or even a whole class's work.
+        """
+        sources = self._sources
+        names = {*map(basename, self.handed_in_as)} - {"__init__.py"}
+        tops = {path.partition("/")[0] for path in sources.files if basename(path) in names}
+        tops -= {path.partition("/")[0] for path in [*self.handed_in_as, *sources.scripts]}
+        tops -= {part for text in sources.strings(sources.scripts) for part in text.split("/")}
+        return {path for path in sources.files if path.partition("/")[0] in tops}
+
+    @cached_property
     def provided(self) -> dict[str, bytes]:
         """The files that lie beside an upload: not those that stand in its place."""
-        sources, names = self._sources, {basename(path) for path in self.handed_in_as}
-        # A folder with other versions of the homework holds a solution, or even a class's work.
-        code = b"\n".join(sources.files[path] for path in sources.scripts)
-        versions = {
-            p.partition("/")[0] for p in sources.files if basename(p) in names - {"__init__.py"}
-        }
-        versions -= {path.partition("/")[0] for path in [*self.handed_in_as, *sources.scripts]}
-        unused = {
-            name
-            for name in versions
-            if not re.search(rb"['\"/]%b['\"/]" % re.escape(name.encode()), code)
-        }
-        return {
-            path: content
-            for path, content in sources.files.items()
-            if path not in self._theirs and path.partition("/")[0] not in unused
-        }
+        left_out = self._theirs | self.unused
+        return {path: text for path, text in self._sources.files.items() if path not in left_out}
 
     @cached_property
     def private(self) -> list[str]:

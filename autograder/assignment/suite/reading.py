@@ -12,6 +12,8 @@ from fnmatch import fnmatch
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ...submission.source import helper_source
+
 Files = Mapping[str, bytes]
 
 _HAS_TESTS = re.compile(rb"(?m)^\s*(async +)?def +test")
@@ -122,18 +124,22 @@ def read_harness(files: Files) -> Harness:
         value = argument(calls[0], position, keyword) if calls else None
         return value if isinstance(value, type(default)) else default
 
+    start: str | None
     start = _in_suite(option("discover", 0, "start_dir", "?"))
     pattern = option("discover", 1, "pattern", "test*.py")
     tests = [path for path in code if _is_discovered(path, start, pattern, files)]
     if not tests:
         inside = {path: text for path, text in code.items() if path.startswith(f"{start}/")}
-        start, tests = "", _likely_tests(inside) or _likely_tests(code)
+        start, tests = None, _likely_tests(inside) or _likely_tests(code)
+    path = [_import_root(test, files) for test in tests]
+    if start is not None:
+        path = [_in_suite(option("discover", 2, "top_level_dir", start))]
     needs_pytest = re.search(r"(?m)^[^#]*\bpy\.?test\b", command) or any(
         _NEEDS_PYTEST.search(code[path]) for path in tests
     )
     return Harness(
         tests,
-        list(dict.fromkeys([start, *(_import_root(path, files) for path in tests if not start)])),
+        list(dict.fromkeys(path)),
         bool(needs_pytest and not runners),
         option("JSONTestRunner", 5, "visibility", "visible"),
         option("JSONTestRunner", 8, "failure_prefix", "Test Failed: "),
@@ -224,7 +230,7 @@ def _in_suite(path: str) -> str:
 
 
 def text_of(files: Files, name: str) -> str:
-    return files.get(name, b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return helper_source(files.get(name, b"")).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def commands(files: Files, script: str) -> Iterator[list[str]]:

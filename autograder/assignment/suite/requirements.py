@@ -63,9 +63,13 @@ def _listed(files: Files) -> Iterator[str]:
                 direct.append(word)
             elif (name := word.removeprefix("python3-")) != word and name in _WELL_KNOWN.split():
                 direct.append(name)
-    for name in dict.fromkeys(lists):
+    for name in lists:
         for line in re.sub(r"(?m)(^|\s)#.*|--hash\S+|\\$", "", text_of(files, name)).splitlines():
-            yield from filter(None, [line.strip()])
+            match line.split():
+                case ["-r" | "--requirement", other]:
+                    lists += [other] * (other not in lists)
+                case [first, *_] if first == "-e" or not first.startswith("-"):
+                    yield line.strip()
     yield from direct
 
 

@@ -10,7 +10,6 @@ import traceback
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,15 +76,21 @@ class SuiteWorker(Worker):
         sys.argv = ["run_tests.py"]
         sys.stdout, sys.stderr = self.out.stream, self.err.stream
         sys.path[:0] = dict.fromkeys(os.path.abspath(path) for path in [*self.plan.path, ""])
-        self.finder = StudentFinder(self.loader, own, salvage=self.plan.salvage)
+        self.finder = StudentFinder(
+            self.loader, [*own, *self.plan.placeholders], salvage=self.plan.salvage
+        )
         sys.meta_path.insert(0, self.finder)
         if self.plan.placeholders:
             sys.meta_path.insert(0, Placeholders(self.plan.wanted, self.plan.placeholders))
-        self.loader.announce = partial(self._tell, "at")
+        self.loader.announce = self._announce
         self.collect()
-        self.loader.announce = None
+        self.finder.is_loading = False
         self._told = len(self.loader.skipped)
         return self.loader.skipped[:100]
+
+    def _announce(self, place: Place) -> None:
+        if os.getpid() == self._pid:  # a timeout decorator may run a test in a child
+            self._tell("at", place)
 
     def collect(self) -> None:
         """Import each test file after `begin_file`, and `add` its tests."""
@@ -129,7 +134,7 @@ class SuiteWorker(Worker):
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename.startswith(self.home)]
         lines = [*traceback.format_list(own[-3:]), *traceback.format_exception_only(error)]
-        return f"{file}:\n{''.join(lines).rstrip()}".replace(f"{self.home}/{SOURCE}/", "")
+        return f"In {file}:\n{''.join(lines).rstrip()}".replace(f"{self.home}/{SOURCE}/", "")
 
     def test(self, key: str, following: str, renamed: Sequence[str]) -> object:
         """Run one test. `following` is the key of the next, whose fixtures are to be kept."""
@@ -225,13 +230,14 @@ def _described(key: str, name: str, label: str, function: Any) -> Test:
     def mark(name: str) -> Any:
         return getattr(function, f"__{name}__", None)
 
-    sets_score = False
+    sets_score, owner = False, getattr(function, "__self__", None)
     with suppress(TypeError, ValueError):
         sets_score = "set_score" in inspect.signature(function).parameters
     return Test(
         key=key,
         name=name,
         label=label,
+        group=type(owner).__name__ if owner else key.partition("::")[0],
         weight=_number(mark("weight")),
         sets_score=sets_score,
         number=str(mark("number") or ""),

@@ -23,6 +23,7 @@ class StudentFinder:
 
     def __init__(self, loader: Loader, own: Collection[str], *, salvage: bool) -> None:
         self.loader, self._salvage = loader, salvage
+        self.is_loading = True  # the tests, as against running them
         self.streams = sys.stdin, sys.stdout  # as we set them
         copies = [os.path.join(os.pardir, SUBMISSION, file) for file in own]
         self._own = {os.path.abspath(file) for file in [*own, *copies]}
@@ -49,7 +50,7 @@ class StudentFinder:
     def may_salvage(self) -> bool:
         """A test that supplies the input or reads the output runs a file as a program, whole."""
         untouched = self.streams == (sys.stdin, sys.stdout) and builtins.input is _INPUT
-        return self._salvage and (untouched or self.loader.announce is not None)
+        return self._salvage and (untouched or self.is_loading)
 
 
 _ALWAYS_LOADED = ("os", "sys", "builtins", "io", "abc", "time", "re", "json")

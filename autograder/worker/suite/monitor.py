@@ -16,6 +16,7 @@ from .protocol import SOURCE, SUBMISSION
 
 _FRAMEWORK = """unittest pytest numpy.testing gradescope_utils.autograder_utils.decorators
     gradescope_utils.autograder_utils.files"""
+_QUOTING = ("traceback", "warnings")
 _STARTS = frozenset(["subprocess.Popen", "os.system", "os.posix_spawn"])
 
 
@@ -65,7 +66,7 @@ class Monitor:
             file = frame.f_code.co_filename
             if file in self._own:
                 theirs.append(frame)
-            elif file.startswith(self._home) or frame.f_globals.get("__name__") == "linecache":
+            elif file.startswith(self._home) or frame.f_globals.get("__name__") in _QUOTING:
                 break  # the suite's own code, or a traceback that quotes it
             frame = frame.f_back
         if not theirs or name.endswith(".py"):

@@ -12,6 +12,7 @@ class Plan(NamedTuple):
     wanted: Mapping[str, Sequence[str]]  # the files to hand in, and the names taken from each
     private: Sequence[str]  # the files that a student's code has no reason to open
     relocate: Sequence[str]  # those that name a path in /autograder
+    reads_upload: bool  # whether it needs a copy of the upload in its own folder
     salvage: bool
     is_listing: bool = False  # whether no student's code is there, and no test will be run
     placeholders: Sequence[str] = ()  # the files to hand in that are to be made up
@@ -23,6 +24,7 @@ class Test(NamedTuple):
     key: str
     name: str  # as its own runner gives it
     label: str  # shorter
+    group: str  # its class, or else its file
     weight: float | None
     sets_score: bool
     number: str

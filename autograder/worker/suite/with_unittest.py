@@ -14,7 +14,7 @@ class UnittestWorker(SuiteWorker):
         if self.plan.is_listing:  # a condition may depend on the student, so list such tests too
             vars(unittest).update(dict.fromkeys(["skipIf", "skipUnless"], _never_skip))
         for file in self.plan.tests:
-            root = next(r for r in [*self.plan.path, ""] if file.startswith(f"{r}/") or not r)
+            root = max((r for r in self.plan.path if file.startswith(f"{r}/")), key=len, default="")
             name = file.removeprefix(f"{root}/").removesuffix(".py").replace("/", ".")
             try:
                 self.begin_file(file)

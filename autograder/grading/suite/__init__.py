@@ -1,0 +1,1 @@
+"""Grades with an existing suite: lists its tests, runs them in order, and marks them."""
