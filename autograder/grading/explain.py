@@ -21,6 +21,7 @@ from .follow_through import standing_in, wrong_functions
 from .session import Session
 
 _MOST_LINES = 60  # of the student's function that are quoted
+_SEARCH_SECONDS = 15  # only a backstop, as the search for an edit counts its steps
 _TIME_KEPT = 0.6  # of the whole run's time, which no search for an edit may start to eat into
 
 
@@ -233,7 +234,7 @@ def _find_lines(evidence: Evidence, failure: CaseResult) -> tuple[Edit, ...]:
         runner.stop()
     reply = runner.ask(
         request("repair", function, trials, evidence.tolerance, frozen, banned),
-        runner.budget(settings.limits.function_seconds),
+        runner.budget(_SEARCH_SECONDS),
     )
     edits = []
     for row in reply[:3] if isinstance(reply, list) else ():

@@ -87,7 +87,8 @@ def right_cells(numbers: Numbers, expected: Any, tolerance: Tolerance) -> Any:
         error = np.abs(numbers - wanted)
         right = right | (error - tolerance.rtol * np.abs(wanted) <= tolerance.atol)
         if isinstance(expected, list | tuple):
-            right &= ~np.reshape(_integer_cells(expected), wanted.shape) | (error <= _INTEGER_SLACK)
+            integers = np.array(_integer_cells(expected), bool).reshape(wanted.shape)
+            right &= ~integers | (error <= _INTEGER_SLACK)
     if not right.all():
         right = right | (np.isnan(numbers) & np.isnan(wanted))
     return right

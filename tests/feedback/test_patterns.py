@@ -102,3 +102,14 @@ def test_one_cause_is_told_once(graded):
     assert graded["syntax"].page.count("invalid syntax") == 1
     assert "return np.outer(xs, ys) / / 3\n" + " " * 26 + "^" in graded["syntax"].page
     assert "Feedback for syntax" in graded["syntax"].page
+
+
+def test_an_empty_list_beside_other_answers_is_compared_like_any_other(tmp_path):
+    cases = """
+    @cases("public hidden search", "halves")
+    def some(rng):
+        yield from (Case(xs) for xs in ([], [1], [2, 5]))
+    """
+    write_assignment(tmp_path, "def halves(xs):\n    return [x / 2 for x in xs]\n", cases)
+    wrong = grade_each(tmp_path, {"a": "def halves(xs):\n    return [x / 4 for x in xs]\n"})["a"]
+    assert wrong.extra("halves", "patterns") == ["scaled"]
