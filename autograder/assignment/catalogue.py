@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -9,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..authoring import Between, Mistake, Slips
+from ..errors import GraderFault, blamed_on
 from ..values import wire
 from ..values.compare import Tolerance, as_numbers, margin
 from .judging import verdict
-from .store import StoredCase
+from .store import StoredCase, with_call
 
 MOST_MISTAKES = 2  # in one explanation, apart from those marked as common
 
@@ -23,6 +25,7 @@ class Explanation:
     def __init__(self, formula: Callable[..., Any], slips: Slips) -> None:
         self.ids = tuple(slips)
         self.slips = slips
+        self.name = f"The mistake formula {formula.__name__}"
         self._formula = formula
         self._predictions: dict[StoredCase, list[Any]] = {}
 
@@ -40,13 +43,15 @@ class Explanation:
             }
             for end in range(1 + any(isinstance(way, Between) for way in self.slips.values()))
         ]
+        answers = []
         try:
-            with np.errstate(all="ignore"):
-                answers = [
-                    wire.as_data(self._formula(slips, *case.args, **case.kwargs)) for slips in ends
-                ]
-        except (ArithmeticError, LookupError, ValueError):
-            return []
+            # These three are how a formula says that the student's code raises too.
+            with blamed_on(self.name), suppress(ArithmeticError, LookupError, ValueError):
+                with np.errstate(all="ignore"):
+                    raw = [self._formula(slips, *case.args, **case.kwargs) for slips in ends]
+                answers = [wire.as_data(answer) for answer in raw]
+        except GraderFault as fault:
+            raise GraderFault(with_call(str(fault), case)) from None
         return [answer if (array := as_numbers(answer)) is None else array for answer in answers]
 
     def margin(self, cases: Sequence[StoredCase], tolerance: Tolerance) -> float:

@@ -14,7 +14,6 @@ import numpy as np
 from ..authoring import SEARCH, Case, top_level_name, top_level_names
 from ..errors import GraderFault, blamed_on
 from ..sandbox.runner import Job, request
-from ..text import shortened
 from ..values import wire
 from ..values.compare import Tolerance, as_numbers, problem_with
 from ..values.show import as_text
@@ -25,7 +24,7 @@ from .judging import accepts, judge
 from .reference import ReferenceRunner
 from .scripts import source_of
 from .settings import nearest
-from .store import StoredCase, call_as_code, is_hidden, pack, size_of
+from .store import StoredCase, is_hidden, pack, size_of, with_call
 
 Rows = Sequence[tuple[str, str]]
 
@@ -189,8 +188,7 @@ class _Generator:
         """Keep the reference's answer, once it has passed the case's own conditions."""
 
         def fault(what: str) -> GraderFault:
-            call = shortened(call_as_code(stored), 2000)
-            return GraderFault(f"The reference's {function} {what}\nThe case is:\n{call}")
+            return GraderFault(with_call(f"The reference's {function} {what}", stored))
 
         if case.raises:
             if judge(stored, outcome, Tolerance(0, 0)).problem:

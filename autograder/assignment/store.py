@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from ..authoring import PUBLIC, SEARCH
 from ..errors import GraderFault, UserError
+from ..text import shortened
 from ..values import wire
 from ..values.compare import as_numbers
 from ..values.kinds import Packed
@@ -162,3 +163,8 @@ def call_as_code(case: StoredCase, last: str = "{}") -> str:
         return f"{source}\n\n" + last.format(f"{name}(hw{', ' * bool(arguments)}{arguments})")
     calls.insert(0, f"{'model = ' * bool(calls)}{first.name}({arguments})")
     return "; ".join([*calls[:-1], last.format(calls[-1])])
+
+
+def with_call(message: str, case: StoredCase) -> str:
+    """Return a message for the instructor, followed by the call that it is about."""
+    return f"{message}\nThe case is:\n{shortened(call_as_code(case), 2000)}"

@@ -13,7 +13,7 @@ from ..assignment.folder import Assignment
 from ..assignment.generation import WIDE_MARGIN
 from ..assignment.hidden import generated
 from ..assignment.judging import judge, verdict
-from ..assignment.store import StoredCase, is_hidden
+from ..assignment.store import StoredCase, is_hidden, size_of, with_call
 from ..authoring import PUBLIC, SEARCH
 from ..errors import GraderFault
 from ..feedback import words
@@ -26,7 +26,7 @@ from ..grading.phases import grade_submission
 from ..grading.session import Homework, Session
 from ..result import Result
 from ..values import wire
-from ..values.show import as_code
+from ..values.show import as_code, as_text
 from ..worker.protocol import Outcome
 from .handout import handout_files
 from .leaks import leaks
@@ -72,6 +72,10 @@ class Audit:
         yield self._solutions_row()
         if self.reference.to_fix:
             return  # every other row rests on the reference
+        if self.assignment.catalogues:
+            yield (formulas := self._formulas_row())
+            if formulas.failures:
+                return  # no hint can be trusted
         yield self._template_row()
         unused = list(loose_ends(self.assignment, self.store, self.reference.checks))
         yield Row(
@@ -134,6 +138,35 @@ class Audit:
         evidence = f"{_count(self._solutions, 'solution')}, {self.reference.max_score} points"
         return Row("Correct solutions earn full marks", evidence, failures)
 
+    def _formulas_row(self) -> Row:
+        """A formula that is wrong on even one case would match no student, and give no hint."""
+        formulas = [
+            (function, formula)
+            for function, catalogue in self.assignment.catalogues.items()
+            for formula in catalogue.of_size(0)
+        ]
+        failures = [why for pair in formulas if (why := self._disagreement(*pair))]
+        return Row("Mistake formulas match the reference", _count(formulas, "formula"), failures)
+
+    def _disagreement(self, function: str, formula: Explanation) -> str | None:
+        """Describe the smallest case that a formula gets wrong with no mistake switched on."""
+        groups = [SEARCH, PUBLIC, *(group for name, group in self.graded if name == function)]
+        cases = [case for group in groups for case in self.store.cases(function, group)]
+        for case in sorted(cases, key=size_of):
+            try:
+                if formula.margin([case], self.tolerance(function)) <= 1:
+                    continue
+            except GraderFault as fault:
+                return str(fault)
+            answers = formula.predict(case)
+            does = f"gives {as_text(answers[0])}" if answers else "raises an exception"
+            return with_call(
+                f"{formula.name} isn't the reference's {function}. With no mistake switched on, "
+                f"it {does}, and the reference gives {as_text(case.expected)}.",
+                case,
+            )
+        return None
+
     @cached_property
     def _template(self) -> Result:
         return self._grade({name: self.handout[name] for name in self.assignment.files})
@@ -178,8 +211,6 @@ class Audit:
             groups = [group for name, group in self.graded if name == function and is_hidden(group)]
             hidden = [case for group in groups for case in self.store.cases(function, group)]
             tolerance = self.tolerance(function)
-            if any(plain.margin(hidden, tolerance) > 1 for plain in catalogue.of_size(0)):
-                confused.append(f"{function}: with no slips, its formula isn't the reference")
             for mistake in catalogue.of_size(1):
                 name = f"{function}: {mistake.ids[0]}"
                 margins[name] = min(

@@ -1,5 +1,6 @@
 """Mistakes in using the model, and in turning text into features."""
 
+import math
 import re
 from collections import Counter
 
@@ -99,7 +100,7 @@ def log_joint(slips: Slips, X: Ints, priors: Floats, likelihoods: Floats) -> Flo
     if "two-classes-only" in slips:
         priors, likelihoods = priors[:2], likelihoods[:2]
     priors = guarded(slips, priors, are_priors=True)
-    unit = np.log(slips.get("log-base", np.e))
+    unit = np.log(slips.get("log-base", math.e))
     present = np.log(guarded(slips, likelihoods))
     absent = unit - present if "one-minus-log" in slips else np.log(guarded(slips, 1 - likelihoods))
     terms = np.where(X[:, None, :] == 1, present, 0 if "absent-ignored" in slips else absent)

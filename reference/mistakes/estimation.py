@@ -1,5 +1,7 @@
 """Mistakes in estimating parameters, priors and likelihoods."""
 
+import math
+
 import numpy as np
 
 from autograder import Between, Mistake, Slips, mistakes
@@ -101,7 +103,7 @@ def log_likelihood(slips: Slips, rolls: Ints, probabilities: Floats) -> float:
         total = np.exp(total) if way == "product" else probabilities[rolls].sum()
     elif "underflow" in slips:
         total = underflowed(total, slips["underflow"])
-    total = total / np.log(slips.get("log-base", np.e))
+    total = total / np.log(slips.get("log-base", math.e))
     total = total / (len(rolls) if "mean-not-sum" in slips else 1)
     return float(-total if "negated" in slips else total)
 
@@ -185,20 +187,21 @@ def normal_mle(slips: Slips, samples: Floats) -> tuple[float, float]:
     TWO_CLASSES_ONLY,
     UNSEEN_DROPPED,
 )
-def estimate_likelihoods(slips: Slips, X: Ints, y: Ints, k: int) -> Floats:
+def estimate_likelihoods(slips: Slips, X: Ints, y: Ints, k: int, alpha: float = 1) -> Floats:
+    """`alpha` is for a course that gives the smoothing a parameter."""
     members = membership(slips, y, k)
     c, n, d = members @ X, members.sum(axis=1, keepdims=True), X.shape[1]
-    top = c + 1 - ("numerator-unsmoothed" in slips) + ("smoothed-twice" in slips)
+    top = c + alpha * (1 - ("numerator-unsmoothed" in slips) + ("smoothed-twice" in slips))
     bottoms = {
-        "denominator-n-plus-k": n + k,
-        "denominator-n-plus-1": n + 1,
+        "denominator-n-plus-k": n + k * alpha,
+        "denominator-n-plus-1": n + alpha,
         "denominator-n": n,
-        "denominator-all-rows": len(y) + 2,
-        "denominator-n-plus-d": n + d,
+        "denominator-all-rows": len(y) + 2 * alpha,
+        "denominator-n-plus-d": n + d * alpha,
         "denominator-feature-total": c.sum(axis=1, keepdims=True)
-        + (d if slips.get("denominator-feature-total") == "d" else 2),
+        + alpha * (d if slips.get("denominator-feature-total") == "d" else 2),
     }
-    theta: Floats = top / next((bottoms[name] for name in slips if name in bottoms), n + 2)
+    theta: Floats = top / next((bottoms[name] for name in slips if name in bottoms), n + 2 * alpha)
     if "unsmoothed" in slips:
         theta = c / n
     elif nudge := slips.get("zeros-patched"):
@@ -208,7 +211,11 @@ def estimate_likelihoods(slips: Slips, X: Ints, y: Ints, k: int) -> Floats:
         else:
             theta = theta + nudge * (theta == 0) - nudge * (theta == 1)
     elif way := slips.get("missing-brackets"):
-        theta = {"below": (c + 1) / n + 2, "above": c + 1 / (n + 2), "both": c + 1 / n + 2}[way]
+        theta = {
+            "below": (c + alpha) / n + 2 * alpha,
+            "above": c + alpha / (n + 2 * alpha),
+            "both": c + alpha / n + 2 * alpha,
+        }[way]
     theta = 1 - theta if "complement" in slips else theta
     theta = np.log(theta) if "logs-returned" in slips else theta
     return theta.T if "transposed" in slips else theta
