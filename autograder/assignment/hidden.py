@@ -33,7 +33,7 @@ def current_store(assignment: Assignment) -> Store:
             _say(f"Hidden data {fingerprint} was missing, and was made again from its seed.{now}")
             return store
         if not path.exists():
-            store = _replace(assignment, _secret_seed(), _corpus_in_use(assignment))
+            store = _replace(assignment, _secret_seed(), corpus_in_use(assignment))
             _say(
                 f"Made hidden data {store.fingerprint} from a fresh secret seed, in {path.parent}."
             )
@@ -84,10 +84,11 @@ def _remembered_corpus(assignment: Assignment, seed: int | None) -> str | None:
         return row[3] or None
     with suppress(FileNotFoundError, GraderFault):
         return Store.read(assignment.hidden / "store").header.corpus
-    return _corpus_in_use(assignment)
+    return corpus_in_use(assignment)
 
 
-def _corpus_in_use(assignment: Assignment) -> str | None:
+def corpus_in_use(assignment: Assignment) -> str | None:
+    """Return the corpus's name from the note that `note_corpus` leaves."""
     with suppress(FileNotFoundError):
         return (assignment.reference / _CORPUS_NOTE).read_text().strip() or None
     return None
@@ -139,6 +140,8 @@ def _record(folder: Path, store: Store, *, again: bool) -> None:
 def _locked(assignment: Assignment) -> Iterator[None]:
     import fcntl
 
+    # Too much data, or packages that can't be installed, are refused before anything is written.
+    assignment.provided, assignment.environment  # noqa: B018
     assignment.hidden.mkdir(0o700, parents=True, exist_ok=True)
     (assignment.hidden / ".gitignore").write_text("*\n")
     with open(assignment.hidden / ".gitignore") as lock:

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..assignment.base import Coursework
 from ..assignment.folder import grader_digest, opened
+from ..assignment.packages import LOCK
 from ..build.zips import zipped
 from ..errors import UserError
 from .pool import Pool, TaskGrader
@@ -38,7 +39,7 @@ def cluster_pool(assignment: Coursework, address: str, *, confined: bool) -> Ite
         raise UserError(f"There is no Dask scheduler at {address}: {error}") from None
     with client, client.get_executor(pure=False) as executor:
         # A task, and not scattered data, so that it can be had again if its worker dies.
-        bundle = client.submit(bytes, zipped(assignment.packed()), pure=False)
+        bundle = client.submit(bytes, _bundle(assignment), pure=False)
         version, threads = grader_digest(), sum(client.nthreads().values())
         if not threads:
             print(f"Waiting for a worker to join the cluster at {address}.", file=sys.stderr)
@@ -61,6 +62,14 @@ def cluster_pool(assignment: Coursework, address: str, *, confined: bool) -> Ite
             if client.status == "running":
                 with suppress(OSError):
                     client.run(_release, on_error="ignore")
+
+
+def _bundle(assignment: Coursework) -> bytes:
+    """Return the assignment as a zip, with its packages locked only if they are locked here."""
+    files = assignment.packed()
+    if not (assignment.environment.folder or (assignment.root / LOCK).exists()):
+        files.pop(LOCK, None)  # it would ask for a NumPy that this Python may not have
+    return zipped(files)
 
 
 def _call(

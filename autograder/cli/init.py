@@ -4,7 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..assignment.folder import Assignment, editable
-from ..assignment.hidden import regenerate
+from ..assignment.hidden import corpus_in_use, regenerate
+from ..assignment.packages import LOCK
 from ..build.starter import starter_for
 from ..errors import UserError
 from ..files import check_writable, files_in
@@ -45,11 +46,18 @@ def _start_from(solution: Path, folder: Path) -> None:
 
 
 def _copy(source: Assignment, folder: Path) -> None:
-    paths = files_in(source.reference, leave_out={"hidden"})
+    # Too much data, or packages that can't be installed, are refused before anything is written.
+    source.provided, source.environment  # noqa: B018
+    paths = [*files_in(source.reference, leave_out={"hidden"}), *source.root.glob(LOCK)]
     paths += files_in(source.template) if source.template.is_dir() else []
     _write(folder, {str(path.relative_to(source.root)): path.read_bytes() for path in paths})
     store = regenerate(Assignment(folder), None)
     print(f"Copied {source.settings.title} to {folder}, with new hidden data {store.fingerprint}.")
+    if corpus_in_use(source):
+        print(
+            "The original draws on a corpus, which was not copied. To use one here, run "
+            "`autograder regenerate --corpus FILE` in the new folder."
+        )
     print("Edit reference/ there as you like, then run `autograder build` in that folder.")
 
 

@@ -1,6 +1,7 @@
 """The hidden store, through `regenerate` and `grade`."""
 
 import re
+import shutil
 import stat
 import subprocess
 import sys
@@ -10,7 +11,15 @@ import pytest
 
 from autograder.assignment.store import Store, is_hidden
 from autograder.values import wire
-from tests.support import LOOPS, ROOT, copy_assignment, replace_in, run, shared_data
+from tests.support import (
+    LOOPS,
+    ROOT,
+    copy_assignment,
+    replace_in,
+    run,
+    shared_data,
+    write_assignment,
+)
 
 
 def store_of(assignment):
@@ -145,3 +154,29 @@ def test_a_corpus_that_will_not_do_changes_nothing(own_assignment, tmp_path):
         "not 'bad'" in regenerate(assignment, "--corpus", tmp_path / "corpus.csv", status=2).stderr
     )
     assert "corpus" not in regenerate(assignment).stdout.splitlines()[0].replace(str(tmp_path), "")
+
+
+def test_a_deleted_store_is_made_again_from_its_recorded_seed(grade, own_assignment):
+    assignment = own_assignment()
+    before = store_of(assignment).to_bytes()
+    (assignment / "reference/hidden/store").unlink()
+    assert "made again from its seed" in grade(LOOPS, on=assignment).stderr
+    assert store_of(assignment).to_bytes() == before
+
+
+def test_a_clone_or_a_copy_without_the_corpus_is_told_so(tmp_path):
+    cases = """
+        @cases("public hidden", "f")
+        def some(rng, corpus): yield from (Case(row[1]) for row in corpus or ["-a", "-b"])
+    """
+    original = write_assignment(tmp_path / "original", "def f(text): return text.upper()", cases)
+    rows = [f"{label},{label} number {n}" for n in range(9) for label in ("ham", "spam")]
+    (tmp_path / "corpus.csv").write_text("\n".join(rows))
+    regenerate(original, "--corpus", tmp_path / "corpus.csv")
+
+    clone = shutil.copytree(original, tmp_path / "clone", ignore=shutil.ignore_patterns("hidden"))
+    for command in "build", "regenerate":
+        assert "draws on a corpus" in run(command, cwd=clone, status=2).stderr
+    regenerate(clone, "--no-corpus")
+    run("build", cwd=clone)
+    assert "draws on a corpus" in run("init", tmp_path / "copy", "--assignment", original).stdout

@@ -9,7 +9,7 @@ import pytest
 
 from autograder.assignment.packages import LOCK, NUMPY, environment_for, lock_text
 from autograder.errors import UserError
-from tests.support import LOOPS, ROOT, replace_in, run
+from tests.support import LOOPS, ROOT, grade_each, replace_in, run, write_assignment
 
 installs = pytest.mark.skipif(sys.version_info >= (3, 14), reason="Gradescope's NumPy has no wheel")
 USES_SIX = f"""{LOOPS}
@@ -146,3 +146,50 @@ def test_a_zip_with_no_lock_gets_gradescopes_numpy_or_is_told_which_python(tmp_p
     else:
         with pytest.raises(UserError, match=r"Use Python 3\.10\."):
             environment_for([], tmp_path)
+
+
+@pytest.fixture
+def locked(tmp_path):
+    """An assignment that lists six, locked at a version that is no longer the newest."""
+    cases = "@cases('public', 'f')\ndef some(rng): yield Case()"
+    solution = "import six\ndef f(): return six.__version__"
+    folder = write_assignment(tmp_path / "locked", solution, cases, "", "packages = ['six']")
+    lock_text(["six==1.16.0"], folder)
+    assert "six==1.16.0" in lock_text(["six"], folder)
+    return folder
+
+
+@installs
+def test_a_copy_keeps_the_locked_versions(locked, tmp_path, grade):
+    run("init", tmp_path / "copy", "--assignment", locked)
+    assert (tmp_path / "copy" / LOCK).read_text() == (locked / LOCK).read_text()
+    assert not grade("def f(): return '1.16.0'", on=tmp_path / "copy", filename="m.py").failing
+
+
+@installs
+@pytest.mark.slow
+def test_a_cluster_uses_the_locked_versions(locked, tmp_path):
+    from distributed import LocalCluster
+
+    students = {"asks": (locked / "reference/m.py").read_text(), "new": "def f(): return '1.17.0'"}
+    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(local_directory=str(tmp_path), n_workers=1, **where) as cluster:
+        graded = grade_each(locked, students, "--scheduler", cluster.scheduler_address)
+    assert (graded["asks"].failing, graded["new"].failing) == (set(), {"f"})
+
+
+@pytest.mark.parametrize(
+    ("package", "advice"), [("sklearn", '"scikit-learn"'), ("six==1.13.0", "Check the network")]
+)
+def test_a_package_that_cannot_be_had_leaves_everything_as_it_was(
+    locked, tmp_path, unplug, package, advice
+):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    replace_in(locked / "reference/assignment.toml", "six", package)
+    before = contents()
+    unplug()
+    for command in ["build"], ["regenerate"], ["init", tmp_path / "copy"]:
+        assert advice in run(*command, "--assignment", locked, cwd=tmp_path, status=2).stderr
+        assert contents() == before
