@@ -2,7 +2,9 @@
 
 import os
 import re
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
@@ -11,9 +13,9 @@ import jinja2
 import platformdirs
 
 from ..assignment.base import Coursework
-from ..errors import blamed_on
+from ..errors import GraderFault, blamed_on
 from ..result import Result
-from ..text import one_line
+from ..text import one_line, printable
 from . import words
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -28,12 +30,23 @@ _OLD_NAME = re.compile(rf"\.({'|'.join(_RENAMED)})\b")
 
 class Renderer:
     def __init__(self, assignment: Coursework) -> None:
-        folders = [assignment.reference / "templates", TEMPLATES]
+        self._overrides = assignment.reference / "templates"
+        folders = [self._overrides, TEMPLATES]
         # Two, so that a macro shared with the plain text is escaped too when a page uses it.
         self._text, self._html = (_environment(folders, escape=escape) for escape in (False, True))
 
     def render(self, name: str, **values: Any) -> str:
-        with blamed_on(f"The template {name}"):
+        """Render a report for staff. The grading is done by now, so ours replaces a broken one."""
+        try:
+            return self._render(name, **values)
+        except GraderFault as fault:
+            standard = _environment([TEMPLATES], escape=name.endswith(".html"))
+            text = standard.get_template(name).render(values)
+            print(f"{printable(str(fault))}\nThe standard {name} was used.", file=sys.stderr)
+            return text
+
+    def _render(self, name: str, **values: Any) -> str:
+        with self._blamed(name):
             environment = self._html if name.endswith(".html") else self._text
             return environment.get_template(name).render(values)
 
@@ -42,20 +55,34 @@ class Renderer:
         colour = (
             stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         )
-        text = self.render("terminal.txt", result=result, staff=staff)
+        text = self._render("terminal.txt", result=result, staff=staff)
         return text.translate(words.COLOUR if colour else words.NO_COLOUR)
 
     def page(self, result: Result) -> str:
-        return self.render("feedback.html", result=result.after_due_date)
+        return self._render("feedback.html", result=result.after_due_date)
 
     def gradescope(self, result: Result) -> tuple[str, list[str]]:
         """Return the text at the top of the results, and that of each check."""
         checks = [check if check.withheld else check.redacted for check in result.checks]
-        with blamed_on("The template gradescope.txt"):
+        with self._blamed("gradescope.txt"):
             macros: Any = self._text.get_template("gradescope.txt").module
             texts = [macros.summary(result.for_student), *map(macros.check, checks)]
         summary, *outputs = (str(text).strip("\n").translate(words.NO_COLOUR) for text in texts)
         return summary, outputs
+
+    @contextmanager
+    def _blamed(self, name: str) -> Iterator[None]:
+        """Turn an exception in a template into a message that says how to fix it."""
+        try:
+            with blamed_on(f"The template {name}"):
+                yield
+        except GraderFault as fault:
+            if not self._overrides.is_dir():
+                raise
+            raise GraderFault(
+                f"{fault}\nIf your file in reference/templates was copied from an earlier version "
+                f"of the grader, copy the new template from {TEMPLATES} and edit it again."
+            ) from fault
 
 
 class _Loader(jinja2.FileSystemLoader):
