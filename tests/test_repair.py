@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from autograder.build.mutants import mutants_of
-from autograder.worker.edits import HINTS, edits_of
-from autograder.worker.repair import Trial, find_repair
+from autograder.worker.repair.edits import HINTS, edits_of
+from autograder.worker.repair.search import Trial, find_repair
 from tests.support import ROOT
 
 RANDOM = Random(0)

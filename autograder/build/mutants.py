@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ..worker.edits import edits_of
+from ..worker.repair.edits import edits_of
 
 
 class Mutant(NamedTuple):

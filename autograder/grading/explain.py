@@ -13,9 +13,9 @@ from ..result import Diagnosis, Edit, Example, Named, SourceLine, SyntaxErrorAt
 from ..sandbox.runner import request
 from ..text import one_line, printable, shortened
 from ..values.compare import Tolerance
-from ..worker.edits import HINTS
 from ..worker.outline import Outline
 from ..worker.protocol import FAULTS
+from ..worker.repair.edits import HINTS
 from .checks import CheckRun
 from .follow_through import standing_in, wrong_functions
 from .session import Session

@@ -22,7 +22,7 @@ from .objects import Objects
 from .outline import outlines
 from .program import Program, lineage
 from .protocol import FAULTS, MAX_REPLY, Outcome, Step
-from .repair import Trial, find_repair
+from .repair.search import Trial, find_repair
 from .statements import Statement, compile_file, decode
 
 _MOST_REMEMBERED = 200

@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..rules import keywords_of
 from .edits import Edit, edits_of
 from .guards import METER, OutOfSteps, place_of
-from .rules import keywords_of
 from .trees import difference, names_in
 from .workbench import Modules, Workbench
 

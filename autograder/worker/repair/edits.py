@@ -9,10 +9,10 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from .changes import Change, Scope
-from .expression_edits import expression_changes
-from .statement_edits import function_changes, statement_changes
+from .expressions import expression_changes
+from .statements import function_changes, statement_changes
 from .trees import Site, sites
-from .value_edits import further_steps
+from .values import further_steps
 
 # What a student is told of each kind. It must be true of every edit of that kind.
 HINTS = {

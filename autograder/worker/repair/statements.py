@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from .changes import Change, Changes, Scope
-from .expression_edits import OPERATORS
+from .expressions import OPERATORS
 from .trees import Site, called, changed, code, names_in, sites, with_children
 
 _LOOPS = (ast.For, ast.While)

@@ -5,7 +5,7 @@ import re
 from itertools import combinations
 from typing import Any
 
-from .call_edits import call_changes, similar_functions
+from .calls import call_changes, similar_functions
 from .changes import Change, Changes, Scope
 from .trees import Site, called, changed, code, names_in, swapped
 
