@@ -8,8 +8,13 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 from tests.support import run
 
+needs_gradescopes_numpy = pytest.mark.skipif(
+    sys.version_info >= (3, 14), reason="Gradescope's NumPy has no wheel for this Python"
+)
 HEADER = """\
 import unittest
 from gradescope_utils.autograder_utils.decorators import *

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.suite.support import ours, outputs, scores, write, write_suite
+from tests.suite.support import needs_gradescopes_numpy, ours, outputs, scores, write, write_suite
 from tests.support import run
 
 FUNCTIONS = ["a", "b", "c", "d", "e", "f"]
@@ -80,6 +80,17 @@ def test_a_students_file_may_be_named_like_a_library(grade):
     assert grade({"queue.py": RIGHT}, tests, {}, copies="queue.py")["score"] == 2
 
 
+def test_a_file_that_is_loaded_by_its_path_still_shows_its_frames(grade):
+    tests = """
+        import runpy
+
+        class Test(unittest.TestCase):
+            def test(self): runpy.run_path("/autograder/submission/hw.py")
+    """
+    [test] = grade("x = 1\n1 / 0", tests, {})["tests"]
+    assert "    hw.py, line 2, in <module>: 1 / 0" in test["output"]
+
+
 def test_the_network_the_results_and_the_metadata_are_out_of_reach(grade, tmp_path):
     metadata = write(tmp_path.with_name("metadata"), {"m.json": "{}"}) / "m.json"
     code = f"""
@@ -108,6 +119,26 @@ def test_every_test_is_listed_and_the_suites_own_solution_is_never_graded(grade,
 def test_an_upload_replaces_the_suites_stub_however_it_is_nested(grade):
     stub = {"hw.py": RIGHT.replace("return 1", "raise NotImplementedError")}
     assert grade({"Homework 1/src/HW (1).py": RIGHT}, ONE_EACH, stub)["score"] == 6
+
+
+@pytest.mark.parametrize(
+    ("imports", "copy", "others", "upload"),
+    [
+        ("from student import hw", "*.py /autograder/source/student/", {}, "hw.py"),
+        ("from student import hw", "* student", {"student/__init__.py": ""}, "hw.py"),
+        ("import theirs as hw", "hw.py /autograder/source/theirs.py", {}, "hw.py"),
+        ("import hw, given", "* /autograder/source/tests", {"tests/given.py": "x = 1"}, "hw.py"),
+        ("from pkg import hw", "* .", {}, "pkg/hw.py"),
+        ("import hw, solution", "* .", {"hw.py": "x = 1", "solution.py": "y = 1"}, "hw.py"),
+        ("import text_utils as hw", "* .", {"text_utils.py": "x = 1"}, "text_utils.py"),
+        ("import hw\nx, y = hw.pair()", "* .", {}, "hw.py"),
+    ],
+)
+def test_the_upload_goes_where_the_tests_expect_it(grade, imports, copy, others, upload):
+    tests = f"{imports}{A_TEST}\n    def test_a(self): self.assertEqual(hw.a(), 1)"
+    script = {"run_autograder": f"cp -r /autograder/submission/{copy}"}
+    results = grade({upload: RIGHT + "def pair(): return 1, 2"}, tests, script | others)
+    assert results["score"] == 2 and "Note" not in results["output"]
 
 
 def test_a_renamed_file_is_graded_but_does_not_pass_for_the_right_name(grade):
@@ -207,6 +238,7 @@ PYTEST_SUITE = {
     "test_hw.py": """
         import pytest
         import hw
+        from hw import broken
 
         def test_first(counter):
             assert counter.next() == 1
@@ -240,6 +272,7 @@ def test_a_pytest_suite_gives_a_point_for_each_test(tmp_path):
         def double(n): return abs(2 * n)
         def spin():
             while True: pass
+        def broken(:
     """
     files = {"hw.py": code, "conftest.py": "collect_ignore = ['test_hw.py']", "pytest.ini": "["}
     results = ours(
@@ -252,7 +285,8 @@ def test_a_pytest_suite_gives_a_point_for_each_test(tmp_path):
         "test_hang": 0,
         "TestMore::test_second": 1,
     }
-    assert "assert 2 == (2 * -1)" in outputs(results)["test_hw.py::test_double[-1]"]
+    said = outputs(results)["test_hw.py::test_double[-1]"]
+    assert said.startswith("Test Failed: assert 2 == (2 * -1)")
 
 
 A_TEST = "\nclass Test(unittest.TestCase):\n    def test(self): pass"
@@ -268,11 +302,14 @@ A_TEST = "\nclass Test(unittest.TestCase):\n    def test(self): pass"
         ("import hw, tools\nclass T(tools.Case):\n    def test(self): pass", {}, "*", "packages ="),
         ("import hw, graph" + A_TEST, {"hw.py": "x = 1", "graph.py": "y = 1"}, "*", "files ="),
         ("import hw, course_tools" + A_TEST, {}, "*", "no submission has"),
+        ("import hw, two" + A_TEST, {"two.py": "x = 1"}, "*", "so has every submission"),
     ],
 )
 def test_a_suite_that_cannot_work_is_an_error_and_not_zeros(tests, others, copies, words, tmp_path):
     suite = write_suite(tmp_path / "suite", tests, others, copies)
-    work = write(tmp_path / "class", {"ada/hw.py": RIGHT, "bob/hw.py": RIGHT})
+    files = {"hw.py": RIGHT, "two.py": "x = 2"} if "two" in tests else {"hw.py": RIGHT}
+    work = tmp_path / "class"
+    write(work / "ada", files), write(work / "bob", files)
     done = run("grade", "--batch", work, "--assignment", suite, "--out", tmp_path / "out", status=2)
     assert words in done.stderr
     assert not (tmp_path / "out/grades.csv").exists()
@@ -305,6 +342,7 @@ def test_a_class_inside_the_suites_folder_stays_out_of_reach(tmp_path):
     assert "Pass rate by test" in report and "idden data" not in report + done.stdout
 
 
+@needs_gradescopes_numpy
 def test_a_built_zip_grades_as_the_suite_does(tmp_path):
     suite = write_suite(tmp_path / "wrapper/suite", ONE_EACH, {"solution/hw.py": RIGHT})
     original = shutil.make_archive(tmp_path / "autograder", "zip", suite.parent)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.suite.support import ours, outputs, theirs, write, write_suite
+from autograder.assignment.suite.folder import Suite
+from tests.suite.support import needs_gradescopes_numpy, ours, outputs, theirs, write, write_suite
 
 
 class Need(NamedTuple):
@@ -306,9 +307,8 @@ def test_a_suite_gives_what_its_own_runner_gives(name, tmp_path):
 
 
 @pytest.mark.slow
+@needs_gradescopes_numpy
 def test_packages_come_from_the_requirements_and_from_setup_sh(tmp_path):
-    from autograder.assignment.suite.folder import Suite
-
     tests = """
         import six, timeout_decorator, hw
 

@@ -17,7 +17,7 @@ from ..base import Coursework
 from ..packages import LOCK, environment_for, lock_for
 from ..settings import read_settings
 from .layout import HOW_TO_NAME, Layout
-from .reading import Files, Sources, read_harness
+from .reading import Sources, read_harness
 from .requirements import WELL_KNOWN_MODULES, installable, packages_of
 
 PACKED = "suite"  # its folder in a built zip
@@ -41,6 +41,7 @@ _DEFAULTS = {
 _JUNK = {".git", ".DS_Store", "__MACOSX", "__pycache__", ".pytest_cache", "autograder.zip", LOCK}
 _MARKS = ("pyvenv.cfg", ".journal.jsonl", "feedback.html", "submission_metadata.yml")
 _OWN_MARKS = re.compile(rb"pytest\.mark\.\w*(weight|point|score|visib|hidden)")
+_PROGRAMS = ("python", "python3", "sh", "/bin/sh", "cd", "echo", "printf")
 _FOR_UNITTEST = ("gradescope_utils",)
 _FOR_PYTEST = """pytest _pytest py pluggy iniconfig packaging pygments tomli exceptiongroup
     typing_extensions"""
@@ -109,6 +110,11 @@ class Suite(Coursework):
                 "To choose them, set packages in assignment.toml."
             )
         code = b"".join(content for path, content in self._files.items() if path.endswith(".py"))
+        if others := [name for name in self._sources.programs() if name not in _PROGRAMS]:
+            yield (
+                f"The tests start {', '.join(others)}, but the sandbox has only python3 and sh. "
+                "A test that needs another program will fail for every student."
+            )
         if _OWN_MARKS.search(code):
             yield (
                 "The suite has pytest marks of its own for points or visibility, which are not "
@@ -179,24 +185,27 @@ class Suite(Coursework):
         layout, whole, renamed = self.layout, None, []
         with suppress(Refusal):
             whole = super()._read({}, place)
-        if whole and layout.is_complete(whole.files):
-            upload = replace(whole, name=", ".join(layout.handed_in_as.values()))
+        if whole and layout.is_complete(files := layout.in_folders(whole.files)):
+            upload = replace(whole, files=files, name=", ".join(layout.handed_in_as.values()))
         else:
             upload = super()._read(wanted, place)
             names = {os.path.basename(path) for path in (whole.files if whole else ())}
             renamed = [n for n in layout.handed_in_as.values() if os.path.basename(n) not in names]
-        notes = [
-            f"{OVERRULED} {path}, and not the one in your upload."
-            for path in layout.overruled(upload.files)
-        ]
+        notes = map(_overruled, layout.overruled(upload.files))
         return Upload(
             upload.name, layout.beside(upload.files), (*upload.notes, *notes), tuple(renamed)
         )
 
     def check_class(self, places: Sequence[UploadPath]) -> None:
-        absent = self.layout.guessed
-        for files in self._uploads(places) if absent else ():
-            if not (absent := [path for path in absent if not self.layout.has(files, path)]):
+        absent, doubtful, count = self.layout.guessed, self.layout.doubtful, 0
+        for upload in self._uploads(places) if absent or doubtful else ():
+            # Any spare file may have been taken for one of which no name is known.
+            spare = [p for p in upload.renamed if self.files[1:] and not self.layout.wanted.get(p)]
+            files = {path: text for path, text in upload.files.items() if path not in spare}
+            absent = [path for path in absent if not self.layout.has(files, path)]
+            doubtful = [path for path in doubtful if _overruled(path) in upload.notes]
+            count += 1
+            if not (absent or doubtful):
                 return
         if absent:
             raise UserError(
@@ -204,19 +213,25 @@ class Suite(Coursework):
                 'package, list it in an assignment.toml beside the tests: packages = ["..."]. '
                 f"Or else we are wrong about the files that students hand in. {HOW_TO_NAME}"
             )
+        if doubtful and count > 1:
+            raise UserError(
+                f"The suite has its own {', '.join(doubtful)}, but so has every submission. We "
+                f"can't tell which files students hand in. {HOW_TO_NAME}"
+            )
 
-    def _uploads(self, places: Iterable[UploadPath]) -> Iterator[Files]:
-        wanted = self.layout.wanted
+    def _uploads(self, places: Iterable[UploadPath]) -> Iterator[Upload]:
         for place in places:
             with suppress(UserError):  # which is reported when it is graded
                 if isinstance(upload := self.read((), place), Upload):
-                    # Any spare file may have been taken for one of which no name is known.
-                    spare = [p for p in upload.renamed if self.files[1:] and not wanted.get(p)]
-                    yield {p: content for p, content in upload.files.items() if p not in spare}
+                    yield upload
 
 
 class NotASuite(Exception):
     """The folder has no tests, or they are an assignment's in our own format."""
+
+
+def _overruled(path: str) -> str:
+    return f"{OVERRULED} {path}, and not the one in your upload."
 
 
 def _unwrapped(folder: Path) -> Path:

@@ -11,12 +11,14 @@ from ...errors import UserError
 from .reading import Files, Sources, argument, copies
 
 _HELPER = re.compile(
-    r"(?i)util|helper|conf|const|common|shared|fixture|support|setting|grad(e|ing)|(^|/)(run_)?test"
+    r"(?i)util|helper|config|constants|common|shared|fixture|support|settings|grader|grading"
+    r"|(^|/)(run_|conf)?test"
 )
 _ANSWERS = re.compile(r"(?i)sol(ution|n)|answer|reference|expected|(^|[/_])(ref|key|sol)[/_.]")
 _SETTINGS = re.compile(r"(?i)(conf|const|setting)[^/]*$")
 # Not a method that raises NotImplementedError, which may be of a base class that the course gives.
-_STUB = re.compile(rb"(?im)^(\t| {1,4})raise NotImplemented|# *TODO|your code (goes )?here")
+_UNWRITTEN = re.compile(rb"(?m)^(\t| {1,4})raise NotImplemented")
+_STUB = re.compile(_UNWRITTEN.pattern + rb"|# *TODO|your code (goes )?here", re.IGNORECASE)
 _PROGRAM = re.compile(r"(?:^|[\s/])((?:\w+/)*[^\W_][\w-]*\.py)(?:\s|$)")
 # Python or pytest would act on these without being asked.
 _CONFIGURATION = re.compile(
@@ -41,7 +43,9 @@ class Layout:
         }
         self.handed_in_as: dict[str, str] = {}  # by the path at which the tests expect it
         self.guessed: list[str] = []  # of those, the ones that nothing but an import asks for
+        self.doubtful: list[str] = []  # the suite's modules that could also be the student's
         self._folders: list[str] = []  # that are the student's as a whole
+        self._into = ""  # the folder that the whole upload goes into
         self._choose([(path, path) for path in named] or list(copies(files)), is_whole=bool(named))
 
         self.stubs = {path: files[path] for path in self.handed_in_as if path in files}
@@ -52,32 +56,53 @@ class Layout:
     def _choose(self, named: Sequence[tuple[str, str]], *, is_whole: bool) -> None:
         sources, chosen = self._sources, self.handed_in_as
         imported = [*self._missing, *sources.local]
-        patterns = [target for _, target in named if "*" in target]
+        is_open = False  # whether the upload may hold more than is named
         for source, target in named:
             source, target = (posixpath.normpath(p.replace("\\", "/")) for p in (source, target))
-            if target.startswith(("/", "..")):
-                patterns.append("*")
-            elif posixpath.splitext(target)[1] and "*" not in target:
+            if "*" in target or target.startswith(("/", "..")):
+                is_open = True
+                self._spread_into(dirname(target))
+            elif posixpath.splitext(target)[1]:
                 chosen[target] = source
-            elif "*" not in target or dirname(target):
-                folder = dirname(target) if "*" in target else target
-                inside = [path for path in imported if path.startswith(f"{folder}/")]
-                inside += [f"{folder}/__init__.py"] * (f"{folder}.py" in self._missing)
-                if inside:
-                    self._folders.append(f"{folder}/")
-                    chosen |= {p: p for p in inside if p not in sources.harness.tests}
+            else:
+                self._take_folder(target)
         if is_whole and chosen:
             return
-        is_open = bool(patterns) or not chosen
+        is_open = is_open or not chosen
         for path in self._checked() if is_open else ():
             twin = next((p for p in [*chosen, *imported] if basename(p) == basename(path)), path)
             chosen[twin] = path
         if is_open:
             found = [path for path in self._missing if not self._is_covered(path)]
             self.guessed = [*found, *self._replaced(has_others=bool(chosen or found))]
-            chosen |= {path: path for path in self.guessed}
+            chosen |= {path: path.removeprefix(self._into) for path in self.guessed}
+            self.doubtful = [
+                path
+                for path in sources.local
+                if path not in chosen and not (_HELPER.search(path) or _ANSWERS.search(path))
+            ]
         if not chosen:
             raise UserError(f"We can't tell which files students hand in. {HOW_TO_NAME}")
+
+    def _spread_into(self, folder: str) -> None:
+        """Note that all of the upload goes into one of the suite's folders."""
+        if folder.strip(".") and not folder.startswith(("/", "..")):
+            self._into = f"{folder}/"
+            modules = self._missing.pop(f"{folder}.py", [])  # as in `from student import hw`
+            self._missing |= {f"{folder}/{name}.py": [] for name in modules}
+
+    def _take_folder(self, folder: str) -> None:
+        """Note that a whole folder is the student's."""
+        sources = self._sources
+        imported = [
+            *self._missing,
+            *(path for path in sources.local if sources.files[path].strip()),
+        ]
+        inside = [path for path in imported if path.startswith(f"{folder}/")]
+        inside += [f"{folder}/__init__.py"] * (f"{folder}.py" in self._missing)
+        if inside := [path for path in inside if path not in sources.harness.tests]:
+            self._folders.append(f"{folder}/")
+            self.handed_in_as |= {path: path for path in inside}
 
     def _is_covered(self, path: str) -> bool:
         stem = path.removesuffix(".py")
@@ -116,11 +141,13 @@ class Layout:
         if has_others or not all(map(_ANSWERS.search, likely)):
             likely = [path for path in likely if not _ANSWERS.search(path)]
         stubs = [path for path in likely if _STUB.search(files.get(path, b""))]
+        named_like_helpers = [p for p in dict.fromkeys(direct) if p in helpers and p not in tests]
+        stubs += [path for path in named_like_helpers if _UNWRITTEN.search(files[path])]
         if has_others:
             return stubs
         if found := [*stubs, *(path for path in likely if path not in files)]:
             return found
-        likely = [path for path in likely if path in direct or path not in sources.local]
+        likely = [path for path in likely if path in direct] or named_like_helpers
         if len({path.partition("/")[0] for path in likely}) > 1:
             raise UserError(
                 f"The tests use {', '.join(likely)}, and we can't tell which of these students "
@@ -193,9 +220,18 @@ class Layout:
         return all(self.has(files, path) for path in self.handed_in_as)
 
     def has(self, files: Files, path: str) -> bool:
-        package = f"{path.removesuffix('.py')}/"
-        is_package = path in self._missing and any(name.startswith(package) for name in files)
+        stem = path.removesuffix(".py").removesuffix("/__init__")
+        is_package = f"{stem}.py" in self._missing and any(n.startswith(f"{stem}/") for n in files)
         return path in files or self.handed_in_as[path] in files or is_package
+
+    def in_folders(self, files: Files) -> dict[str, bytes]:
+        """Return an upload with a copy in each folder that the tests import its modules from."""
+        folders = [self._into] + [
+            f"{path.removesuffix('.py')}/"
+            for path, names in self._missing.items()
+            if names and path not in files and all(f"{name}.py" in files for name in names)
+        ]
+        return {f + path: text for f in [*folders, ""] for path, text in files.items()}
 
     def beside(self, files: Files) -> dict[str, bytes]:
         """Return an upload's files in their places, without those that would change the tests."""

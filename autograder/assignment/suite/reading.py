@@ -6,7 +6,7 @@ import posixpath
 import re
 import shlex
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cached_property
@@ -43,11 +43,17 @@ class Script:
     def imports(self) -> list[Import]:
         return list(self._imports())
 
-    def _imports(self) -> Iterator[Import]:
+    @cached_property
+    def attributes(self) -> dict[str, list[str]]:
+        """The attributes that it takes from each name."""
         used: dict[str, list[str]] = {}
         for node in self.nodes:
             if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
                 used.setdefault(node.value.id, []).append(node.attr)
+        return used
+
+    def _imports(self) -> Iterator[Import]:
+        used = self.attributes
         for node in self.nodes:
             match node:
                 case ast.Import(aliases):
@@ -168,15 +174,23 @@ class Sources:
             script = self.scripts[path] = Script(path, self.files[path])
             imported = self.imported_by[path] = []
             for module, names in script.imports:
-                inner = [file for name in names if (file := self._find(f"{module}.{name}"))]
-                if file := self._find(module):
-                    self.local.setdefault(file, []).extend(names)
-                elif not inner:
-                    self.foreign.setdefault(module, []).extend(names)
-                for own in inner:
-                    self.local.setdefault(own, [])
-                imported += filter(None, [file, *inner])
+                imported += self._follow(script, module, names)
             waiting += imported
+
+    def _follow(self, script: Script, module: str, names: Sequence[str]) -> list[str]:
+        """Note where an import leads, and return those of the suite's files that it reaches."""
+        file, reached = self._find(module), []
+        is_empty_package = file and file.endswith("__init__.py") and not self.files[file].strip()
+        for name in names:
+            inner = self._find(f"{module}.{name}")
+            if inner or is_empty_package:
+                used = script.attributes.get(name, [])
+                reached += self._follow(script, f"{module}.{name}", used)
+        if file:
+            self.local.setdefault(file, []).extend(names)
+        elif not reached:
+            self.foreign.setdefault(module, []).extend(names)
+        return [*filter(None, [file]), *reached]
 
     def _find(self, module: str) -> str | None:
         stem, added = module.replace(".", "/"), self._added_roots
@@ -192,6 +206,17 @@ class Sources:
         return [
             posixpath.basename(text.rstrip("/")) for script in scripts for text in script.strings
         ]
+
+    def programs(self) -> list[str]:
+        """Return the programs that the code starts, as far as it writes out their names."""
+        found = []
+        for script in self.scripts.values():
+            for call in script.calls(
+                "run", "Popen", "call", "check_call", "check_output", "system"
+            ):
+                if call.args and re.match(r"subprocess|os\.|Popen", ast.unparse(call.func)):
+                    found += re.findall(r"^\[?f?['\"]([\w./+-]+)", ast.unparse(call.args[0]))
+        return list(dict.fromkeys(found))
 
     def strings(self, paths: Iterable[str]) -> list[str]:
         return [text for path in paths for text in self.scripts[path].strings]

@@ -11,7 +11,7 @@ from ...submission.source import imported_files
 from ...submission.types import Upload
 from ...text import one_line, printable, shortened
 from ...worker.protocol import frames_from
-from ...worker.suite.protocol import SUBMISSION, Test
+from ...worker.suite.protocol import Test
 from ..checks import CheckRun, CheckSpec
 from .running import Attempt
 
@@ -75,8 +75,7 @@ def _why(attempt: Attempt, limit: int) -> tuple[str, str]:
     else:
         return f"It was skipped, so it earns nothing: {(report.skipped or '')[:limit]}", ""
     lines = [
-        f"    {file.removeprefix(f'../{SUBMISSION}/')}, line {line}, in {function}: {code}\n"
-        for file, line, function, code in frames
+        f"    {file}, line {line}, in {function}: {code}\n" for file, line, function, code in frames
     ]
     return reason, f"{heading}\n{''.join(lines)}" if lines else ""
 

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import linecache
 import os
 import re
 import subprocess
@@ -20,13 +21,14 @@ from ...values import wire
 from ..loader import Loader, Place, kind_of
 from ..prints import Prints
 from ..program import Program
-from ..protocol import CUT_SHORT, FAULTS
+from ..protocol import CUT_SHORT, FAULTS, Frame
 from ..requests import Worker
 from .importing import Placeholders, StudentFinder
 from .monitor import Monitor
 from .protocol import SOURCE, SUBMISSION, Plan, Report, Test
 
 _GRADESCOPE_PATH = re.compile(rb"(?<![\w./])/autograder(?=/(source|submission|results)\b|/?['\"])")
+_FOLDER = re.compile(rf"^(/.*?|\.\.)/({SOURCE}|{SUBMISSION})/")
 _MOST_READABLE = 2**22  # characters of its own prints that a test can read back
 
 
@@ -151,17 +153,15 @@ class SuiteWorker(Worker):
         if os.getpid() != self._pid:  # the student forked, and both halves came back here
             os._exit(0)
         out, err = self.out.take(), self.err.take()
-        frames = self.loader.sources.own_frames(
-            traceback.walk_tb(error.__traceback__ if error is not None else None)
-        )
+        frames = self._own_frames(error) if error is not None else []
         if error is not None and kind_of(error) in FAULTS:
-            return [[kind_of(error), b"", [], "", list(frames), "", ""]]
+            return [[kind_of(error), b"", [], "", frames, "", ""]]
         lines, self._told = self.loader.skipped[self._told :], len(self.loader.skipped)
         value = getattr(function, "__leaderboard_value__", None)
         report = Report(
             error=type(error).__name__ if error is not None else "",
             message=self._message_of(error) if error is not None else "",
-            frames=list(frames),
+            frames=frames,
             skipped=skipped,
             printed=self._as_on_gradescope(out + "\n" * bool(err and out[-1:] != "\n") + err),
             score=_number(getattr(function, "__score__", None)),
@@ -181,6 +181,15 @@ class SuiteWorker(Worker):
         sys.stdout, sys.stderr = self.out.stream, self.err.stream
         self.finder.streams = sys.stdin, sys.stdout
 
+    def _own_frames(self, error: BaseException) -> list[Frame]:
+        """Return the student's frames, also of a file that a test has loaded by its path."""
+        sources, stack = self.loader.sources, list(traceback.walk_tb(error.__traceback__))
+        for file in {frame.f_code.co_filename for frame, _ in stack} & self.monitor.own:
+            if file not in sources.lines:
+                sources.add(file, "".join(linecache.getlines(file)))
+        frames = sources.own_frames(stack)
+        return [frame._replace(file=_FOLDER.sub("", frame.file)) for frame in frames]
+
     def _message_of(self, error: BaseException) -> str:
         text = "(its message could not be shown)"
         with suppress(BaseException):
@@ -192,7 +201,7 @@ class SuiteWorker(Worker):
                     return f"{text}. There is no {file} in your upload."
         if isinstance(error, ImportError | NameError):
             text = self.loader.message_of(error)
-        text = self._as_on_gradescope(text)
+        text = re.sub(r" at 0x[0-9a-f]+>", ">", self._as_on_gradescope(text))  # it varies
         return text[: self._output_chars] + CUT_SHORT * (len(text) > self._output_chars)
 
     def _as_on_gradescope(self, text: str) -> str:

@@ -4,7 +4,7 @@ import builtins
 import dis
 import os
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import FunctionType, ModuleType
 from typing import Any, NoReturn
@@ -14,7 +14,7 @@ from ..protocol import Skipped
 from .protocol import SUBMISSION
 
 _INPUT = builtins.input
-_SPECIAL = """call getattr bool eq ne lt le gt ge iter len getitem contains float int index
+_SPECIAL = """call bool eq ne lt le gt ge iter len getitem contains float int index
     add radd sub rsub mul rmul truediv rtruediv instancecheck"""
 
 
@@ -95,7 +95,13 @@ def _unusable(why: str) -> object:
     def refuse(*args: object, **kwargs: object) -> NoReturn:
         raise NotDefined(why)
 
-    return type("NotDefined", (), {f"__{name}__": refuse for name in _SPECIAL.split()})()
+    def get(self: object, name: str) -> NoReturn:
+        if name.startswith(("_", "pytest")):  # pytest looks at all that a test file imports
+            raise AttributeError(name)
+        refuse()
+
+    methods = {f"__{name}__": refuse for name in _SPECIAL.split()}
+    return type("NotDefined", (), {**methods, "__getattr__": get})()
 
 
 class Placeholders:
@@ -131,6 +137,10 @@ class Placeholders:
                 refuse_tests(vars(cls))
 
         class Anything(MagicMock):
+            def __init__(self, /, *args: Any, **kwargs: Any) -> None:
+                super().__init__(*args, **kwargs)
+                type(self).__iter__ = _enough_to_unpack  # each mock has a class of its own
+
             def __mro_entries__(self, bases: object) -> tuple[type, ...]:
                 return (type("Base", (Base,), {}),)
 
@@ -148,6 +158,13 @@ class Placeholders:
         own = self._module(module.__name__) or ""
         file = os.path.abspath(f"{own.replace('.', '/')}.py")
         vars(module).update(__getattr__=get, __file__=file)
+
+
+def _enough_to_unpack(mock: Any) -> Iterator[Any]:
+    """Give `a, b = homework.load()` its two values, and any loop none."""
+    caller = sys._getframe(1)
+    step, count = caller.f_code.co_code[caller.f_lasti :][:2]
+    return iter([mock] * count if dis.opname[step] == "UNPACK_SEQUENCE" else [])
 
 
 _HOOKS = ("load_tests", "setUpModule", "tearDownModule")

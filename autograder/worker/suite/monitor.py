@@ -28,7 +28,7 @@ class Monitor:
         self._home, source = home, os.path.join(home, SOURCE)
         self._private = {os.path.join(source, path): path for path in private}
         folders = "", source, os.path.join(home, SUBMISSION), os.path.join(os.pardir, SUBMISSION)
-        self._own = {os.path.join(folder, path) for path in own for folder in folders}
+        self.own = {os.path.join(folder, path) for path in own for folder in folders}
         owners: list[Any] = [unittest.TestCase, unittest.TestResult, unittest.TestSuite]
         owners += filter(None, map(sys.modules.get, _FRAMEWORK.split()))
         self._before = [(owner, dict(vars(owner))) for owner in owners]
@@ -64,7 +64,7 @@ class Monitor:
         theirs = []
         while frame:
             file = frame.f_code.co_filename
-            if file in self._own:
+            if file in self.own:
                 theirs.append(frame)
             elif file.startswith(self._home) or frame.f_globals.get("__name__") in _QUOTING:
                 break  # the suite's own code, or a traceback that quotes it
@@ -84,6 +84,6 @@ class Monitor:
             if not before.items() <= (now := vars(owner)).items():
                 changed = [name for name, value in before.items() if now.get(name) is not value]
                 found += [f"{owner.__name__}.{name}" for name in changed if name[0] != "_"]
-        if getattr(getattr(test, "__code__", None), "co_filename", None) in self._own:
+        if getattr(getattr(test, "__code__", None), "co_filename", None) in self.own:
             found.append("a test")
         return found

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Generator
+from contextlib import redirect_stdout
 from typing import Any
 
 import pytest
 
+from ..prints import Prints
 from .base import Stopped, SuiteWorker
 
 _UNWANTED = ("cacheprovider", "faulthandler", "unraisableexception", "threadexception")
@@ -28,7 +30,8 @@ class PytestWorker(SuiteWorker):
             config = pytest.Config.fromdictargs({"args": [*arguments, *self.plan.tests]}, arguments)
             config.pluginmanager.register(self._plugin)
             session = pytest.Session.from_config(config)
-            config.hook.pytest_configure.call_historic(kwargs={"config": config})
+            with redirect_stdout(Prints().stream):  # where pytest then draws its progress
+                config.hook.pytest_configure.call_historic(kwargs={"config": config})
             config.hook.pytest_sessionstart(session=session)
             items = session.perform_collect(list(self.plan.tests))
         except BaseException as error:
