@@ -18,7 +18,7 @@ from ..values import wire
 from ..values.mirror import SHARED, Mirror
 from ..values.show import arguments_as_code
 from ..worker.objects import EXCEPTION_CLASS
-from ..worker.protocol import Outcome
+from ..worker.protocol import MAX_FREE_REPLY, Outcome
 from .boundary import USE_A_SCRIPT, Boundary
 from .link import Link
 
@@ -97,15 +97,17 @@ class Student:
         self.has_answered = True
         sys.stdout.write(outcome.printed)
         sys.stderr.write(outcome.warned)
-        value = None
+        value, shown = None, wire.encode(None)
         if outcome.value is not None:
             try:
                 encoded, changes = wire.decode(outcome.value)
                 self._mirror.apply(changes)
                 value = self._decode(encoded)
+                shown = wire.encode(value, MAX_FREE_REPLY, _describe)
             except Exception:  # it sent something else, or it was too large
                 value = wire.Opaque("very large or unreadable value")
-        call = Call(name, arguments, outcome._replace(value=wire.encode(value, other=_describe)))
+                shown = wire.encode(value)
+        call = Call(name, arguments, outcome._replace(value=shown))
         if outcome.kind != "returned":
             raise self._error(action, args, call)
         if is_call or (action == "getattr" and not isinstance(value, Remote)):
