@@ -6,9 +6,11 @@ import warnings
 from contextlib import redirect_stdout
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..values import wire
-from ..values.compare import Tolerance, problem_with
-from ..worker.program import script_function
+from ..values.compare import Tolerance, as_numbers, problem_with
+from ..worker.program import TOO_EARLY, script_function
 from ..worker.protocol import Outcome
 from .store import StoredCase
 
@@ -25,6 +27,7 @@ def judge(case: StoredCase, outcome: Outcome, tolerance: Tolerance) -> CaseResul
     encoded = outcome.value
     if outcome.kind != "returned":
         expected = case.raises and any(name.endswith(f".{case.raises}") for name in outcome.errors)
+        expected = expected and TOO_EARLY not in outcome.errors
         right = expected and not (outcome.is_unwritten and outcome.error != case.raises)
         return CaseResult(case, outcome._replace(value=None), None if right else outcome.kind)
     if encoded == case.encoded and not (case.raises or case.compare):
@@ -46,12 +49,29 @@ def verdict(case: StoredCase, value: Any, tolerance: Tolerance) -> tuple[str | N
         return "no exception", ""
     if not case.compare:
         return problem_with(value, case.expected, tolerance), ""
+    if tolerance.exact_types and _is_other_container(value, case.expected):
+        return "type", ""
     try:
-        return None if accepts(case, value) else "refused", ""
+        return None if accepts(case, _held_like(case.expected, value)) else "refused", ""
     except AssertionError as error:
         return "refused", str(error)
     except Exception:  # it works on the reference's answer, so this value is of the wrong form
         return "refused", ""
+
+
+def _is_other_container(value: Any, expected: Any) -> bool:
+    return isinstance(expected, list | tuple | np.ndarray) and type(value) is not type(expected)
+
+
+def _held_like(expected: Any, value: Any) -> Any:
+    """Put the value in the reference's container, as a comparison is written for that one."""
+    if not _is_other_container(value, expected):
+        return value
+    if isinstance(expected, np.ndarray):
+        numbers = as_numbers(value, like=expected)
+        return value if numbers is None else numbers
+    items = value.tolist() if isinstance(value, np.ndarray) else value
+    return type(expected)(items) if isinstance(items, list | tuple) else value
 
 
 def accepts(case: StoredCase, value: Any) -> bool:

@@ -17,6 +17,7 @@ from ..values.compare import Difference, Numbers, Tolerance, as_numbers, differe
 from ..values.kinds import Packed
 from ..values.show import as_json, as_text
 from ..values.wire import Opaque
+from ..worker.program import TOO_EARLY
 from ..worker.protocol import Frame, Outcome
 from .advice import advice_for
 
@@ -29,11 +30,13 @@ def example_of(result: CaseResult, tolerance: Tolerance, *, digits: int = 4) -> 
     example = call_example(shortened(call_as_code(case), MAX_CALL), outcome)
     sentence, advice = example.problem, example.advice
     table: tuple[tuple[Cell, ...], ...] = ()
-    if outcome.kind != "returned":
+    if case.raises and TOO_EARLY in outcome.errors:
+        sentence += f" That was before the last call. Only the last one should raise {case.raises}."
+    elif outcome.kind != "returned":
         sentence += f" It should raise {case.raises}." * bool(case.raises)
     elif case.raises:
         sentence = f"It should raise {case.raises}, but it raised nothing."
-    elif case.compare and outcome.value is not None:
+    elif problem == "refused" and outcome.value is not None:
         sentence = f"The check doesn't accept your answer{': ' * bool(remark)}{remark.rstrip('.')}."
     elif problem and (found := difference(outcome.value, case.expected, tolerance)):
         digits = max(digits, _digits_that_differ(found))

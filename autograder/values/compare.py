@@ -66,12 +66,18 @@ def difference(got: Any, expected: Any, tolerance: Tolerance) -> Difference | No
     numbers = as_numbers(got, like=wanted)
     if numbers is None:
         return Difference("shape" if _holds_only_numbers(got) else "type", got, expected)
-    if numbers.shape != wanted.shape:
+    if numbers.shape != wanted.shape or _is_nested_once_more(got, expected, wanted):
         return Difference("shape", got, expected)
     right = right_cells(numbers, expected, tolerance)
     if right.all():
         return None
     return Difference("values", got, expected, cell=tuple(np.argwhere(~right)[0].tolist()))
+
+
+def _is_nested_once_more(got: Any, expected: Any, wanted: Numbers) -> bool:
+    """A column passes for a vector, but where no array is involved [[1], [2]] isn't [1, 2]."""
+    is_flat = isinstance(expected, list | tuple) and wanted.ndim == 1 and wanted.size > 0
+    return is_flat and isinstance(got, list | tuple) and isinstance(got[0], list | tuple)
 
 
 def right_cells(numbers: Numbers, expected: Any, tolerance: Tolerance) -> Any:
@@ -152,6 +158,9 @@ def _holds_long_integers(value: Any) -> bool:
 def _in_structure(got: Any, expected: Any, tolerance: Tolerance) -> Difference | None:
     if isinstance(got, np.ndarray):
         return difference(got.tolist(), expected, tolerance)
+    if isinstance(got, Packed) and got.kind == "Series" and isinstance(expected, list | tuple):
+        with suppress(*BAD_PARTS):  # as a Series of numbers does, one of text passes for a list
+            return difference(list(got.parts[1]), expected, tolerance)
     items: Iterable[tuple[Any, Any]]
     if isinstance(expected, dict) and isinstance(got, dict):
         fits, items = got.keys() == expected.keys(), expected.items()

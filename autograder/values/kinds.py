@@ -161,8 +161,8 @@ def _sparse_code(code: Callable[[Any], str], shape: Any, *parts: Any) -> str:
 
 
 def _sparse_pairs(got: Any, expected: Any) -> Iterator[Pair]:
-    if isinstance(got, np.ndarray) and got.ndim == 2:  # the dense form is as good
-        dense = np.asarray(got)
+    dense = np.asarray(got if isinstance(got, np.ndarray | list | tuple) else ())
+    if dense.ndim == 2 and dense.dtype.kind in "biufc":  # the dense form is as good
         got = Packed("sparse matrix", (dense.shape, *dense.nonzero(), dense[dense.nonzero()]))
     shape = expected.parts[0]
     if _parts(got, expected)[0] != shape:

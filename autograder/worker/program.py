@@ -6,7 +6,8 @@ import io
 import re
 import sys
 import traceback
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import lru_cache
 from types import ModuleType
@@ -17,9 +18,15 @@ from .prints import Prints
 from .protocol import MAX_REPLY, Outcome, Step
 from .statements import compile_file
 
+TOO_EARLY = "too early"  # among an outcome's errors: it wasn't the last step that raised it
+
 
 class Missing(Exception):
     """There is nothing that can be called in this way. The message says why."""
+
+
+class _Early(Exception):
+    """Carries an exception from a step before the last, where no case expects one."""
 
 
 class Program:
@@ -49,14 +56,14 @@ class Program:
             return Outcome("returned", action(), (), "", (), out.take(), err.take())
         except Missing as missing:
             return Outcome("missing", None, (), str(missing), (), out.take(), err.take())
-        except BaseException as error:
+        except BaseException as caught:
+            error = caught.args[0] if isinstance(caught, _Early) else caught
+            errors = lineage(type(error)) + (TOO_EARLY,) * (error is not caught)
             kind, sources = kind_of(error), self.loader.sources
             frames = sources.own_frames(traceback.walk_tb(error.__traceback__))
             frames = sources.stuck_at(frames) if kind == "time" else frames
             message = self.loader.message_of(error)
-            return Outcome(
-                kind, None, lineage(type(error)), message, frames, out.take(), err.take()
-            )
+            return Outcome(kind, None, errors, message, frames, out.take(), err.take())
 
     def run(self, steps: Sequence[Step]) -> object:
         """Run the steps of a case, and return the last one's value."""
@@ -65,10 +72,19 @@ class Program:
             return script_function(*script)(self.module_of(name), *args, **kwargs or {})
         if name in self.files:
             return self._run_file(name, args)
-        subject = value = call(getattr(self.module_of(name), name), name, args, kwargs)
-        for name, args, kwargs, _ in steps[1:]:
-            value = call(member(subject, name), name, args, kwargs)
-        return value
+        first = getattr(self.module_of(name), name)
+        if len(steps) == 1:
+            return call(first, name, args, kwargs)
+        try:
+            subject = call(first, name, args, kwargs)
+            for name, args, kwargs, _ in steps[1:-1]:
+                call(member(subject, name), name, args, kwargs)
+        except Missing:
+            raise
+        except Exception as error:
+            raise _Early(error).with_traceback(error.__traceback__) from None
+        name, args, kwargs, _ = steps[-1]
+        return call(member(subject, name), name, args, kwargs)
 
     def _run_file(self, file: str, typed: Sequence[object]) -> str:
         """Run a file as `python FILE` would, and return what it prints."""
@@ -79,12 +95,16 @@ class Program:
             parts = [part.code for part in compile_file(text.encode(), file)[1] if part.code]
         main, before = ModuleType("__main__"), (sys.stdin, sys.modules["__main__"])
         main.__file__ = file
-        sys.stdin, sys.modules["__main__"] = io.StringIO("".join(f"{t}\n" for t in typed)), main
+        keys = io.BytesIO("".join(f"{line}\n" for line in typed).encode())
+        sys.stdin, sys.modules["__main__"] = io.TextIOWrapper(keys, "utf-8"), main
         limit, self.out.limit = self.out.limit, MAX_REPLY // 2
         try:
-            for code in parts:
-                exec(code, vars(main))
-                vars(main).update(self.stand_ins)
+            with self._imported_anew():
+                for code in parts:
+                    exec(code, vars(main))
+                    for name, stand_in in self.stand_ins.items():
+                        if callable(getattr(main, name, stand_in)):  # not after `area = area(r)`
+                            setattr(main, name, stand_in)
         except SystemExit:
             pass
         except BaseException:
@@ -93,6 +113,22 @@ class Program:
         finally:
             sys.stdin, sys.modules["__main__"] = before
         return "\n".join(line.rstrip() for line in self.out.take().rstrip().split("\n"))
+
+    @contextmanager
+    def _imported_anew(self) -> Iterator[None]:
+        """Let a program import its other files again, so that no run starts where one ended."""
+        loader = self.loader
+        before = dict(loader.modules)
+        if self.stand_ins:  # they are in the modules that are loaded
+            yield
+            return
+        for module in before.values():
+            sys.modules.pop(module.__name__, None)
+        try:
+            yield
+        finally:
+            loader.modules.update(before)
+            sys.modules.update({module.__name__: module for module in before.values()})
 
     def module_of(self, name: str) -> ModuleType:
         """Return the first of the student's files that has this name, or is the file so named."""
@@ -152,7 +188,7 @@ def member(subject: object, name: str) -> Any:
 
 def call(function: Any, name: str, args: Sequence[Any], kwargs: Any) -> object:
     if not callable(function):
-        raise Missing(f"{name} is a {type(function).__name__}, not something to call.")
+        raise Missing(f"{name} can't be called: it is a value of type {type(function).__name__}.")
     try:
         return function(*args, **kwargs or {})
     except TypeError as error:

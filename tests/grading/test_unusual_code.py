@@ -1,0 +1,127 @@
+"""Right code in an unusual form keeps its points, and code that only looks right loses them."""
+
+import pytest
+
+from tests.support import grade_each, scores, write_assignment
+
+SOLUTION = """
+import numpy as np
+def flatten(rows):
+    return [x for row in rows for x in row]
+def unit(v):
+    return v / np.linalg.norm(v)
+def halves(n):
+    return 1, n - 1
+class Stack:
+    def __init__(self):
+        self.items = []
+    def push(self, x):
+        self.items.append(x)
+    def pop(self):
+        if len(self.items) < 1:
+            raise IndexError("empty")
+        return self.items.pop()
+"""
+CASES = """
+    @cases("public", "flatten")
+    def rows(rng):
+        yield from map(Case, [[[1, 2]], [[3], [4, 5]], [[], [7, 6]]])
+    @cases("public", "unit")
+    def vectors(rng):
+        yield Case(np.array([3.0, 4.0]), compare=lambda got, v: np.allclose(abs(got), abs(v)))
+    @cases("public", "halves")
+    def numbers(rng):
+        yield Case(5, compare=lambda got, expected: sum(got) == sum(expected))
+    @cases("public", "Stack")
+    def stacks(rng):
+        yield Case().then("push", 1).then("push", 2).then("pop")
+        yield Case(raises=IndexError).then("push", 1).then("pop").then("pop")
+"""
+CHANGES = {
+    "list": ("v / np.linalg.norm(v)", "list(-v / np.linalg.norm(v))"),
+    "nested": ("[x for", "[[x] for"),
+    "inexact": ("1, n - 1", "[1, n - 1]"),
+    "early": ("< 1", "<= 1"),
+}
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unusual")
+    write_assignment(folder, SOLUTION, CASES, settings="functions.halves.exact_types = true")
+    return grade_each(folder, {name: SOLUTION.replace(*pair) for name, pair in CHANGES.items()})
+
+
+def test_a_comparison_gets_the_references_container_unless_types_are_exact(graded):
+    assert graded["list"].failing == set()
+    assert graded["inexact"].failing == {"halves"}
+    assert "It returned a list, but a tuple is expected." in graded["inexact"].text
+
+
+def test_a_list_of_lists_is_not_a_flat_list(graded):
+    assert graded["nested"].failing == {"flatten"}
+    assert "a table of shape (2, 1), but a list of length 2" in graded["nested"].text
+
+
+def test_only_the_last_call_may_raise_the_expected_exception(graded):
+    assert graded["early"].failing == {"Stack"}
+    assert "Only the last one should raise IndexError." in graded["early"].text
+    assert graded["early"].extra("Stack", "lines") == [14]
+
+
+def test_each_run_of_a_program_starts_afresh(tmp_path):
+    program = "def double(x):\n    return 2 * x\nprint(double(int(input())))\n"
+    cases = """
+        @cases("public", "m.py", "double")
+        def numbers(rng):
+            yield from map(Case, [3, 4, 7])
+    """
+    write_assignment(tmp_path, program, cases, settings='functions."m.py".prerequisites=["double"]')
+    logged = "import log\nlog.seen.append(int(input()))\nprint(double(sum(log.seen)))"
+    submissions = {
+        "state": {
+            "m.py": program.replace("print(double(int(input())))", logged),
+            "log.py": "seen = []",
+        },
+        "bytes": "import sys\n" + program.replace("input()", "sys.stdin.buffer.read()"),
+        "reused": "def double(x):\n    return 3 * x\ndouble = double(int(input()))\nprint(double)",
+    }
+    failing = {name: own.failing for name, own in grade_each(tmp_path, submissions).items()}
+    assert failing == {"state": set(), "bytes": set(), "reused": {"double"}}
+
+
+def test_the_student_fixture_sees_which_inner_lists_are_the_same(tmp_path):
+    solution = """
+        def copy(grid): return [row[:] for row in grid]
+        def blank(n): return {"rows": [[0] for _ in range(n)]}, n
+        def bump(grid): grid[0][0] += 1
+    """
+    graders = """
+        @weight(1)
+        @tags("copy", "public")
+        def test_copy(student):
+            grid = [[1], [2]]
+            student.copy(grid)[0][0] = 9
+            assert grid == [[1], [2]]
+        @weight(2)
+        @tags("blank", "public")
+        def test_blank(student):
+            rows = student.blank(2)[0]["rows"]
+            rows[0][0] = 1
+            assert rows == [[1], [0]]
+        @weight(4)
+        @tags("bump", "public")
+        def test_bump(student):
+            row = [1]
+            grid = [row]
+            for _ in range(3):
+                student.bump(grid)
+            assert row == [4] and grid[0] is row
+    """
+    write_assignment(tmp_path, solution, graders=graders)
+    submissions = {
+        "right": solution,
+        "shallow": solution.replace("row[:]", "row"),
+        "shared": solution.replace("[[0] for _ in range(n)]", "[[0]] * n"),
+    }
+    assert scores(grade_each(tmp_path, submissions)) == {"right": 7, "shallow": 6, "shared": 5}
