@@ -5,6 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..assignment.base import Coursework
+from ..assignment.folder import Assignment
+from ..build.handout import starting_files
 from ..errors import UserError
 from ..submission.upload import Upload
 from .grades import Row, as_csv
@@ -43,7 +45,7 @@ def similar_pairs(
         for row in everyone
     )
     given = (code.decode("utf-8", "replace") for code in assignment.given_files())
-    comparison = Comparison(works, given)
+    comparison = Comparison(works, [*given, *_stubs(assignment, functions)])
     pairs: list[SimilarPair] = []
     shown: list[Pair] = []
     for pair in comparison.pairs():
@@ -66,6 +68,13 @@ def similar_csv(pairs: Sequence[SimilarPair]) -> bytes:
         figures = round(found.evidence), round(100 * found.share), found.wrong_answers
         lines.append([*names, *figures, first.label, second.label if second else REFERENCE])
     return as_csv(lines)
+
+
+def _stubs(assignment: Coursework, functions: list[str]) -> list[str]:
+    """Return the starting files. They are made again, as a built zip doesn't hold them."""
+    if not isinstance(assignment, Assignment):
+        return []
+    return [*starting_files(assignment, functions).values()]
 
 
 def _code(files: Mapping[str, bytes]) -> dict[str, str]:

@@ -23,9 +23,8 @@ _POINTS = re.compile(rb"(<!-- points -->).*?(<!-- /points -->)", re.DOTALL)
 def handout_files(assignment: Assignment, store: Store, specs: Sequence[CheckSpec]) -> Files:
     files = read_tree(assignment.template) | assignment.provided
     checks = [spec.blank for spec in specs]
-    for name, graded in assignment.wanted(functions_of(checks)).items():
-        source = decode_source((assignment.reference / name).read_bytes())
-        files[name] = stubs_of(source, graded).encode()
+    for name, text in starting_files(assignment, functions_of(checks)).items():
+        files[name] = text.encode()
     lock = lock_text(assignment.settings.packages, assignment.root)
     files["requirements.txt"] = f"{lock}pytest\n".encode()
     files["test_public.py"] = TEST_FILE.encode()
@@ -36,6 +35,14 @@ def handout_files(assignment: Assignment, store: Store, specs: Sequence[CheckSpe
             lambda old: b"\n".join([old[1], table, old[2]]), files[HANDOUT]
         )
     return files
+
+
+def starting_files(assignment: Assignment, functions: Sequence[str]) -> dict[str, str]:
+    """Return the text of each file to hand in, as students get it."""
+    return {
+        name: stubs_of(decode_source((assignment.reference / name).read_bytes()), graded)
+        for name, graded in assignment.wanted(functions).items()
+    }
 
 
 def _points_table(checks: Sequence[CheckResult]) -> str:
