@@ -12,9 +12,16 @@ from ..assignment.settings import nearest
 from ..errors import UserError
 from ..feedback.render import Renderer
 from ..grading.startup import open_grader
+from ..platforms.base import Entry, as_label
 from ..platforms.roster import read_class
 from ..result import Result
+from ..submission.listing import some
 from ..submission.upload import UploadPath
+
+_OVER_LIMIT = (
+    "These files were over the attempt limit, so they don't count. The student's score comes "
+    "from an earlier submission, which is not in the export."
+)
 
 
 def main(options: Namespace) -> int:
@@ -28,14 +35,20 @@ def main(options: Namespace) -> int:
         for name in set(options.functions) - graded:
             raise UserError(f"{name} is not graded.{nearest(name, graded)}")
         place = UploadPath(options.submission)
+        remarks = ["FOR STAFF ONLY: this shows hidden cases and their answers."]
         if options.batch:
-            place = _in_class(options.batch, str(options.submission), assignment.filename)
+            entry = _in_class(options.batch, str(options.submission), assignment.filename)
+            place = entry.place
+            if entry.over_limit:
+                remarks.append(_OVER_LIMIT)
+        if assignment.settings.late:
+            remarks.append("The points below are before any late penalty.")
         result = grader.grade(grader.read(place), for_staff=True)
         if options.functions:
             chosen = tuple(check for check in result.checks if check.function in options.functions)
             diagnoses = {f: d for f, d in result.diagnoses.items() if f in options.functions}
             result = replace(result, checks=chosen, diagnoses=diagnoses)
-        print("FOR STAFF ONLY: this shows hidden cases and their answers.\n")
+        print(*remarks, "", sep="\n")
         print(Renderer(assignment).terminal(result, sys.stdout, staff=True))
         script = _script(result, grader.homework.module_of)
     if script and options.save:
@@ -67,17 +80,19 @@ def _script(result: Result, module_of: Callable[[str], str]) -> str:
     return "\n".join([heading, *parts]) if parts else ""
 
 
-def _in_class(path: Path, who: str, filename: str) -> UploadPath:
-    known: dict[str, dict[str, UploadPath]] = {}
-    for entry in read_class(path, filename):
-        for label in (
-            entry.name,
-            *(text for m in entry.members for text in (m.name, m.sid, m.email)),
-        ):
-            known.setdefault(label.lower(), {})[entry.name] = entry.place
-    found = known.get(who.lower(), {})
+def _in_class(path: Path, who: str, filename: str) -> Entry:
+    """Return the submission of the student with this name, id or email."""
+    entries = read_class(path, filename)
+    found = [entry for entry in entries if as_label(who) in entry.labels]
     if len(found) > 1:
-        raise UserError(f"{who} could be any of {', '.join(found)}: name one of those.")
+        choices = some([_described(entry) for entry in found])
+        raise UserError(f"{who} could be any of {choices}: name one of those.")
     if not found:
+        known = {label for entry in entries for label in entry.labels}
         raise UserError(f"There is no {who} in {path}.{nearest(who, known)}")
-    return next(iter(found.values()))
+    return found[0]
+
+
+def _described(entry: Entry) -> str:
+    ids = ", ".join(filter(None, (member.email or member.sid for member in entry.members)))
+    return f"{entry.name} ({ids})" if ids not in entry.name else entry.name

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from ..submission.listing import folded
 from ..submission.tree import Node
 from ..submission.types import UploadPath
 from .gradescope.metadata import Metadata
@@ -32,6 +33,17 @@ class Entry:
     recorded: Metadata | None = None  # the times that the previous run went by
     on_time: bool = False  # by the platform's own account, where it gives no times
     over_limit: bool = False  # the attempt limit refused it, so an earlier submission counts
+
+    @property
+    def labels(self) -> set[str]:
+        """Return all that staff may call it: its name, and its authors' names, ids and emails."""
+        texts = [self.name, *(text for m in self.members for text in (m.name, m.sid, m.email))]
+        return {as_label(text) for text in texts if text}
+
+
+def as_label(text: str) -> str:
+    """Return `text` in the form in which it is compared with `Entry.labels`."""
+    return folded(" ".join(text.replace("’", "'").split()))
 
 
 @dataclass(frozen=True)

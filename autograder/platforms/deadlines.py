@@ -10,8 +10,7 @@ from zoneinfo import ZoneInfo
 
 from ..assignment.settings import nearest
 from ..errors import UserError
-from ..submission.listing import folded
-from .base import Entry
+from .base import Entry, as_label
 from .gradescope.metadata import Metadata
 
 _EXAMPLE = '"2026-10-01 23:59 America/New_York"'
@@ -44,9 +43,8 @@ def read_extensions(
     """Return the deadlines in a table of students and times, by the name of the submission."""
     known: dict[str, set[str]] = defaultdict(set)
     for entry in entries:
-        labels = [text for m in entry.members for text in (m.name, m.sid, m.email) if text]
-        for label in (entry.name, *labels):
-            known[folded(" ".join(label.split()))].add(entry.name)
+        for label in entry.labels:
+            known[label].add(entry.name)
     deadlines: dict[str, datetime] = {}
     for number, row in enumerate(_read_rows(path), 1):
         try:
@@ -80,12 +78,16 @@ def _extension(
 ) -> tuple[str, datetime] | None:
     """Return the submission and the deadline that a row names, or None for a heading."""
     dates = [cell for cell in cells if _ANY_DATE.match(cell)]
-    matches = [known[folded(cell)] for cell in cells if folded(cell) in known]
+    matches = [known[as_label(cell)] for cell in cells if as_label(cell) in known]
     if not (dates or matches):
         return None
-    if not matches:
+    # A name beside an unknown email may be that of a namesake who handed in nothing.
+    emails = [cell for cell in cells if "@" in cell]
+    is_stranger = emails and not any(as_label(email) in known for email in emails)
+    if not matches or (is_stranger and any("@" in label for label in known)):
+        who = (emails or cells)[0]
         raise ValueError(
-            f"nobody in the class is {cells[0]!r}.{nearest(folded(cells[0]), known)} "
+            f"nobody in the class is {who!r}.{nearest(as_label(who), known)} "
             "Correct the line, or remove it if they handed in nothing"
         )
     if len(names := set.intersection(*matches)) != 1:

@@ -20,6 +20,7 @@ from .types import Refusal
 
 SEARCH_FACTOR = 4  # so many times the size limit is read in search of the homework
 MAX_NOTEBOOK_BYTES = 200 * 2**20  # of all notebooks; only their code counts towards the size limit
+ONE_OF_SEVERAL = "was graded, and not"  # the class report knows such a note by this
 
 _TESTS = re.compile(r"(?i)test_|conftest\.|.*_test\.py$")
 
@@ -265,7 +266,7 @@ def _notes(
         notes.append(f"Passed over, with few or no functions written: {listed(unfinished)}.")
     rivals = [c for c in others if c.written and (names or c.naming < Naming.OTHER)]
     if ignored := [c.file for c in rivals if c.rank >= best.rank]:
-        notes.append(f"{name} was graded, and not {listed(ignored)}.")
+        notes.append(f"{name} {ONE_OF_SEVERAL} {listed(ignored)}.")
     unwritten = [function for function in names if function not in best.written]
     for candidate in candidates:
         if places := _in_text_cells(candidate.code, unwritten):
