@@ -38,9 +38,7 @@ class Watchdog:
     def start(self) -> None:
         """Charge nothing of what the worker has used so far to import its packages."""
         if sys.platform != "linux":  # where the server has imported them
-            import psutil
-
-            processes = psutil.Process(self.server).children(recursive=True)
+            processes = started_by(self.server)
             self.cpu_so_far = sum(sum(process.cpu_times()[:4]) for process in processes)
             self.memory_at_start = sum(map(_private, processes))
 
@@ -51,7 +49,7 @@ class Watchdog:
         server = psutil.Process(self.server)
         inherited = _private(server) if sys.platform == "linux" else self.memory_at_start
         cpu, memory, tasks, awake, unlinked = 0.0, 0, 0, False, 0
-        processes = server.children(recursive=True)
+        processes = started_by(self.server)
         for process in processes:
             with suppress(psutil.Error), process.oneshot():
                 cpu += sum(process.cpu_times()[:4])
@@ -91,6 +89,23 @@ class Watchdog:
 
     def bytes_written(self) -> float:
         return _size(self.scratch, self.limits.upload_files + _MAX_FILES) - self.given
+
+
+def started_by(server: int) -> list[Any]:
+    """Return the worker and all that it has started. They share the server's session.
+
+    Asking each process for its session is far quicker than reading the machine's process tree.
+    """
+    import psutil
+
+    found = []
+    for pid in psutil.pids():
+        try:
+            if os.getsid(pid) == server != pid:
+                found.append(psutil.Process(pid))
+        except (OSError, psutil.Error):  # it has just ended
+            continue
+    return found
 
 
 def _private(process: Any) -> int:
