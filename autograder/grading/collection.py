@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import pytest
+from gradescope_utils.autograder_utils import decorators as gradescope_decorators
 
 from ..assignment.folder import Assignment
 from ..assignment.settings import Visibility
@@ -25,6 +26,7 @@ from .link import Link
 
 _FILES = "gradescope_utils.autograder_utils.files"  # which has check_submitted_files
 _SUBMISSION = ".submission"  # a folder with an empty file for each that was handed in
+_LIBRARIES = {*sys.stdlib_module_names, "autograder", "gradescope_utils", "numpy", "pytest"}
 # Reporting, caching and debugging are ours to do, or of no use here, and they cost time.
 _UNWANTED = """
     cacheprovider debugging doctest faulthandler junitxml legacypath logging pastebin setuponly
@@ -51,8 +53,8 @@ class Collection:
         if self._errors:
             self.close()
             raise GraderFault(f"The graders could not be loaded:\n{self._errors[0]}")
-        has_hooks = any((assignment.reference / "graders").rglob("conftest.py"))
-        self.specs = [_spec_of(item, assignment, has_hooks) for item in self._items.values()]
+        self._has_hooks = any((assignment.reference / "graders").rglob("conftest.py"))
+        self.specs = [_spec_of(item, assignment, self._has_hooks) for item in self._items.values()]
 
     def _main(self) -> None:
         folder = self._assignment.reference / "graders"
@@ -82,6 +84,12 @@ class Collection:
         self._collected.set()
         self._closed.wait()
         return True
+
+    def is_fixed(self) -> bool:
+        """Tell whether the checks depend on the files alone, and not on the date or the machine."""
+        paths = (self._assignment.reference / "graders").rglob("*.py")
+        parts = (part for path in paths for part in ast.parse(path.read_bytes()).body)
+        return not self._has_hooks and all(map(_is_fixed, parts))
 
     @contextmanager
     def folder(self, submitted: Iterable[str]) -> Iterator[Path]:
@@ -170,6 +178,22 @@ def _only_checks(item: pytest.Function, node: ast.FunctionDef | None) -> tuple[s
             case _:
                 return ()
     return tuple(groups)
+
+
+def _is_fixed(part: ast.AST) -> bool:
+    """Tell whether this is an import, a constant, or a function with constant decorators."""
+    match part:
+        case ast.ImportFrom(module) if module:
+            return module.partition(".")[0] in _LIBRARIES
+        case ast.Import(names):
+            return all(alias.name.partition(".")[0] in _LIBRARIES for alias in names)
+        case ast.FunctionDef(name, decorator_list=decorators):
+            return not name.startswith("pytest_") and all(map(_is_fixed, decorators))
+        case ast.Expr(value) | ast.keyword(value=value):
+            return _is_fixed(value)
+        case ast.Call(ast.Name(name), args, keywords) if name in vars(gradescope_decorators):
+            return all(map(_is_fixed, [*args, *keywords]))
+    return isinstance(part, ast.Constant)
 
 
 def _calls_check(node: ast.FunctionDef) -> bool:

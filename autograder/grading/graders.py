@@ -10,11 +10,16 @@ import signal
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..assignment.folder import Assignment
+from ..assignment.packages import cached
 from ..errors import GraderFault
+from ..files import digest, write_atomically
+from ..result import CheckResult
 from ..sandbox.runner import request
+from ..values import wire
 from ..worker.protocol import MAX_FREE_REPLY
 from .checks import CheckRun, CheckSpec, check_group
 from .link import Link
@@ -26,22 +31,37 @@ if TYPE_CHECKING:
 
 class Graders:
     def __init__(self, assignment: Assignment) -> None:
-        self.specs: Sequence[CheckSpec] = ()
+        self._assignment = assignment
         self._collection: Collection | None = None
-        if (assignment.reference / "graders").is_dir():
-            from . import collection  # which imports pytest
+        self.specs = self._list() if (assignment.reference / "graders").is_dir() else []
 
-            self._collection = collection.Collection(assignment)
-            self.specs = self._collection.specs
+    def _collected(self) -> "Collection":
+        from .collection import Collection  # which imports pytest
+
+        self._collection = self._collection or Collection(self._assignment)
+        return self._collection
+
+    def _list(self) -> list[CheckSpec]:
+        """Return the checks, from the cache if we can. Starting pytest is a third of a run."""
+        path = cached("checks", [self._assignment.digest(), digest(Path(__file__).parent)])
+        with suppress(OSError, ValueError, TypeError):
+            rows = wire.decode(path.read_bytes())
+            return [CheckSpec(CheckResult(*blank), *rest) for blank, *rest in rows]
+        collection = self._collected()
+        if collection.is_fixed():
+            with suppress(OSError):
+                path.parent.mkdir(0o700, parents=True, exist_ok=True)
+                write_atomically(path, wire.encode(collection.specs))
+        return collection.specs
 
     def run(self, specs: Sequence[CheckSpec], session: Session) -> list[CheckRun]:
-        assert self._collection
+        collection = self._collected()
         ours, theirs = socket.socketpair()
-        with self._collection.folder(session.upload.files) as folder, ours, theirs:
+        with collection.folder(session.upload.files) as folder, ours, theirs:
             if (child := os.fork()) == 0:
                 try:
                     ours.close()
-                    self._collection.run(specs, session.homework.store, Link(theirs), folder)
+                    collection.run(specs, session.homework.store, Link(theirs), folder)
                 finally:
                     os._exit(0)
             theirs.close()

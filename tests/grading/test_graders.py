@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import Graded, run
+from tests.support import Graded, run, write_assignment
 
 GRADERS = '''
 import unittest
@@ -225,3 +225,29 @@ def test_the_filters_leaderboard_is_off_unless_set(grade, own_assignment):
     graded = grade(solution, on=assignment)
     assert graded.score == 100
     assert 60 < graded.results["leaderboard"][0]["value"] < 100
+
+
+def test_the_list_of_checks_is_never_stale(tmp_path):
+    graders = """
+    import os
+    from gradescope_utils.autograder_utils.decorators import *
+    @weight({})
+    @tags("double", "public")
+    def test_double(check):
+        check("public")
+    """
+    cases = """
+    @cases("public", "double")
+    def some(rng):
+        yield from map(Case, [1, 2])
+    """
+    weights = ["2", "2", "3", "int(os.environ['POINTS'])", "int(os.environ['POINTS'])"]
+    scores = []
+    for points, weight in enumerate(weights, 1):
+        write_assignment(
+            tmp_path, "def double(x):\n    return 2 * x\n", cases, graders.format(weight)
+        )
+        solution = tmp_path / "reference/m.py"
+        run("grade", solution, cwd=tmp_path, env={"POINTS": str(points)})
+        scores.append(Graded(tmp_path / "results").score)
+    assert scores == [2, 2, 3, 4, 5]
