@@ -208,6 +208,6 @@ def test_an_old_class_report_gives_the_upgrade_step_and_costs_nothing(
     done = run("grade", "--batch", "class", "--out", "out", cwd=folder)
     assert f"reference/templates/{name}" in done.stderr
     assert "copy the new template" in done.stderr
-    assert "Traceback" not in done.stderr
+    assert 'File "' not in done.stderr
     assert "graded 5 of 5" in done.stdout
     assert "alpha-times-n" in (folder / "out/report.html").read_text()

@@ -13,7 +13,7 @@ import jinja2
 import platformdirs
 
 from ..assignment.base import Coursework
-from ..errors import GraderFault, blamed_on
+from ..errors import GraderFault
 from ..result import Result
 from ..text import one_line, printable
 from . import words
@@ -74,15 +74,19 @@ class Renderer:
     def _blamed(self, name: str) -> Iterator[None]:
         """Turn an exception in a template into a message that says how to fix it."""
         try:
-            with blamed_on(f"The template {name}"):
-                yield
-        except GraderFault as fault:
-            if not self._overrides.is_dir():
-                raise
-            raise GraderFault(
-                f"{fault}\nIf your file in reference/templates was copied from an earlier version "
-                f"of the grader, copy the new template from {TEMPLATES} and edit it again."
-            ) from fault
+            yield
+        except Exception as error:
+            import traceback
+
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [f for f in frames if Path(f.filename).is_relative_to(self._overrides)]
+            where = f"reference/templates/{Path(own[-1].filename).name}" if own else name
+            line = f" at line {own[-1].lineno}" if own else ""
+            upgrade = (
+                "\nIf a file in reference/templates is from an earlier version of the grader, copy "
+                f"the new template from {TEMPLATES} and edit it again."
+            ) * self._overrides.is_dir()
+            raise GraderFault(f"The template {where} failed{line}: {error}.{upgrade}") from error
 
 
 class _Loader(jinja2.FileSystemLoader):
