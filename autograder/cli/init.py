@@ -4,7 +4,6 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..assignment.folder import Assignment, editable
-from ..assignment.hidden import corpus_in_use, regenerate
 from ..assignment.packages import LOCK
 from ..build.starter import starter_for
 from ..errors import UserError
@@ -47,7 +46,10 @@ def _start_from(solution: Path, folder: Path) -> None:
 
 def _copy(source: Assignment, folder: Path) -> None:
     # Too much data, or packages that can't be installed, are refused before anything is written.
-    source.provided, source.environment  # noqa: B018
+    source.provided  # noqa: B018
+    source.environment.activate()  # before NumPy is imported
+    from ..assignment.hidden import corpus_in_use, regenerate
+
     paths = [*files_in(source.reference, leave_out={"hidden"}), *source.root.glob(LOCK)]
     paths += files_in(source.template) if source.template.is_dir() else []
     _write(folder, {str(path.relative_to(source.root)): path.read_bytes() for path in paths})

@@ -193,3 +193,14 @@ def test_a_package_that_cannot_be_had_leaves_everything_as_it_was(
     for command in ["build"], ["regenerate"], ["init", tmp_path / "copy"]:
         assert advice in run(*command, "--assignment", locked, cwd=tmp_path, status=2).stderr
         assert contents() == before
+
+
+@installs
+@pytest.mark.slow
+def test_the_cases_the_reference_and_the_student_get_the_locked_numpy(tmp_path, grade):
+    cases = "@cases('public', 'f')\ndef some(rng): yield Case(answer=np.__version__)"
+    solution = "import numpy\ndef f(): return numpy.__version__"
+    write_assignment(tmp_path / "first", solution, cases, "", "packages = ['numpy==2.1.3']")
+    run("init", tmp_path / "copy", "--assignment", tmp_path / "first")
+    for source in solution, "def f(): return '2.1.3'":
+        assert not grade(source, on=tmp_path / "copy", filename="m.py").failing
