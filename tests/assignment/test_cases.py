@@ -179,7 +179,14 @@ def test_the_python_api_returns_what_the_command_prints(homework, tmp_path, grad
     source = SOLUTION.replace(*WRONG["keyword"][1:])
     result = autograder.grade(write_files(tmp_path / "ada", {"m.py": source}), assignment=homework)
     assert [function.name for function in result.to_fix] == ["median"]
-    assert f"{result.score} / 28" in grade(source, on=homework, filename="m.py").stdout
+    written = grade(source, on=homework, filename="m.py")
+    assert f"{result.score} / 28" in written.stdout
+    assert result.score == written.score
+    assert result.fingerprint == written.results["extra_data"]["fingerprint"]
+    assert [(check.function, check.score, check.max_score) for check in result.checks] == [
+        (test["tags"][0], test["score"], test["max_score"]) for test in written.tests
+    ]
+    assert result.to_fix[0].diagnosis.example.call in written.text
 
 
 def test_a_script_cannot_carry_the_reference_to_the_student(tmp_path):

@@ -161,3 +161,14 @@ def test_a_row_that_checked_nothing_does_not_pass(tmp_path):
     table = run("audit", cwd=tmp_path).stdout
     assert "----  Mutants of the reference" in table
     assert "----  Every listed mistake is caught" in table
+
+
+def test_nan_is_never_expected_only_where_students_cannot_see_it(tmp_path):
+    cases = """
+        @cases("public hidden", "f")
+        def some(rng): yield from map(Case, [1.0, 2.0])
+        @cases("hidden", "f")
+        def negative(rng): yield Case(-1.0)
+    """
+    write_assignment(tmp_path, "import numpy as np\ndef f(x): return np.sqrt(x)", cases)
+    assert "f gives NaN for a hidden case" in run("audit", cwd=tmp_path, status=1).stdout

@@ -33,6 +33,7 @@ def local_run(folder, source):
         name: word for word, name in re.findall(r"^([A-Z]+) \S+\[(\w+)\]", done.stdout, re.M)
     }
     assert len(verdicts) == 15, done.stdout + done.stderr
+    assert done.stderr == ""
     return verdicts, " ".join(done.stdout.split())
 
 

@@ -38,6 +38,17 @@ def test_the_macos_path_grades_as_linux_does(current_user, folder):
     assert "encountered in matmul" not in mac.text
 
 
+def test_the_macos_path_charges_for_sleep(current_user, folder):
+    sleeps = "import time\nnaps = [20]\ndef bernoulli_mle(t):\n"
+    sleeps += "    time.sleep(naps.pop() if naps else 0)\n    return sum(t) / len(t)"
+    (folder / "upload/nb.py").write_text(f"{LOOPS}\n{sleeps}")
+    always_running = ("watchdog.py", 'status in ("running", "disk-sleep")', "True")
+    mac = current_user.changed(folder, AS_MACOS, ("watchdog.py", *AS_MACOS[1:]), always_running)
+    with open(mac.checkout / "reference/assignment.toml", "a") as settings:
+        settings.write("[limits]\nfunction_seconds = 1\n")
+    assert mac.grade(folder, "--no-sandbox").failing == {"bernoulli_mle"}
+
+
 def test_the_macos_path_refuses_if_sandbox_exec_confines_nothing(current_user, folder):
     (folder / "upload/nb.py").write_text(LOOPS)
     stand_in = folder / "sandbox-exec"
