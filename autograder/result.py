@@ -83,7 +83,7 @@ class Diagnosis(NamedTuple):
     syntax_error: SyntaxErrorAt | None = None
     unwritten: bool = False
     warning: str = ""  # for a function that passes its public checks all the same
-    elusive: bool = False  # it is right on every public input that was tried
+    elusive: bool = False  # it fails a hidden check, but no public input that was tried
     stood_in: tuple[str, ...] = ()  # the prerequisites that were replaced by correct ones
     after: tuple[str, ...] = ()  # wrong functions that it uses, and that were not replaced
     undecided: bool = False  # it may be right, but only the real grader can replace `after`

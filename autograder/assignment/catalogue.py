@@ -68,7 +68,7 @@ class Explanation:
 
 
 def _at_best(got: Any, answer: Any) -> Any:
-    """Where a label is undefined, as in a tie, the student's code may hit on the right one."""
+    """Return `got` with the right label wherever it is undefined, as luck could break a tie."""
     expected = as_numbers(answer)
     if (
         expected is None

@@ -201,7 +201,7 @@ def _table(table: Mapping[str, Any], kind: Any, key: str) -> Any:
 
 
 def _home_of(name: str) -> str:
-    """A valid key under the wrong heading is the easiest slip to make in TOML."""
+    """Return a sentence that says under which heading a misplaced key belongs, if any."""
     homes = {
         "at the top, before any [heading]": Settings,
         "under [feedback]": Feedback,

@@ -49,7 +49,7 @@ class StoredCase:
 
     @property
     def args(self) -> list[Any]:
-        """New copies of the arguments of all its steps, so that nobody's changes last."""
+        """New copies of the arguments of all its steps, which a caller is free to change."""
         return [arg for step in wire.decode(self.script, real=True) for arg in step[1]]
 
     @property

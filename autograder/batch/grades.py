@@ -81,5 +81,5 @@ def as_csv(lines: Iterable[Iterable[object]]) -> bytes:
 
 
 def _as_text(cell: str) -> str:
-    """Never a formula, even where the spreadsheet splits lines at semicolons or tabs."""
+    """Escape formulas, even for a spreadsheet that splits lines at semicolons or tabs."""
     return _FORMULA.sub(r"\1'", one_line(cell))

@@ -139,7 +139,7 @@ class Audit:
         return Row("Correct solutions earn full marks", evidence, failures)
 
     def _formulas_row(self) -> Row:
-        """A formula that is wrong on even one case would match no student, and give no hint."""
+        """Check the formulas: one that is wrong on any case would match no student."""
         formulas = [
             (function, formula)
             for function, catalogue in self.assignment.catalogues.items()
@@ -264,7 +264,7 @@ class Audit:
         return replace(self.homework, settings=replace(settings, limits=limits))
 
     def _mutants_row(self) -> Row:
-        """A survivor fails the audit if it is provably wrong. Others are usually just as right."""
+        """Check the mutants. One that survives fails the audit only if it is provably wrong."""
         specs, with_hidden = self.homework.specs, self.homework.with_hidden
         deciding = [s for s in specs if s.blank.hidden or s.function not in with_hidden]
         others = [*(s for s in specs if s not in deciding and not s.test), *self.homework.searches]

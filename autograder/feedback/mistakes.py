@@ -126,7 +126,7 @@ class _Call:
         return len(fallbacks) + int(np.count_nonzero(defined & ((got == 0) != (low == 0))))
 
     def is_defined(self, explanation: Explanation) -> bool:
-        """Tell whether the formula gives a value here, for at least some cells."""
+        """Return whether the formula gives a value here, for at least some cells."""
         return any(
             not isinstance(value, np.ndarray) or bool(np.isfinite(value).any())
             for value in explanation.predict(self.result.case)

@@ -87,7 +87,7 @@ def search_checks(specs: Sequence[CheckSpec], store: Store) -> list[CheckSpec]:
 
 
 def is_open(spec: CheckSpec) -> bool:
-    """Tell whether a check belongs to the public phase, where everything may be shown at once."""
+    """Return whether a check belongs to the public phase, where everything may be shown at once."""
     return not (spec.blank.hidden or spec.blank.withheld)
 
 

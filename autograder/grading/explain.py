@@ -113,7 +113,7 @@ def _unwritten(evidence: Evidence) -> Diagnosis | None:
 
 
 def _undecided(evidence: Evidence) -> Diagnosis | None:
-    """In the local checks, there is no reference to answer every call of a prerequisite."""
+    """Leave a function undecided if the local checks couldn't answer for its prerequisite."""
     run = evidence.run
     return Diagnosis(after=run.stood_in, undecided=True) if run.undecided else None
 
@@ -188,7 +188,7 @@ def _run_fresh(evidence: Evidence, cases: Sequence[StoredCase]) -> list[CaseResu
 
 
 def _is_same(one: CaseResult, other: CaseResult) -> bool:
-    """Compare to a few digits only, as NumPy's sums can depend on where an array lies."""
+    """Return whether two results agree to a few digits, as NumPy's sums can vary slightly."""
     return signature([one]) == signature([other])
 
 

@@ -121,7 +121,7 @@ class Fixtures:
         return {"kind": "returned", "complaint": complaint, "example": call and call.example()}
 
     def _report_own_fault(self, error: BaseException) -> None:
-        """A grader that breaks before the student's code has answered has only itself to blame."""
+        """Report the grader's own fault if it broke before the student's code had answered."""
         try:
             if isinstance(error, pytest.FixtureLookupError):
                 raise GraderFault(f"{self.spec.test}: there is no fixture named {error.argname}.")

@@ -1,4 +1,4 @@
-"""The line between the grader and the child that runs its pytest tests."""
+"""The connection between the grader and the child that runs its pytest tests."""
 
 import pickle
 import socket
@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Link:
-    """One end of the line between the grader and its own child. Both are trusted."""
+    """One end of the connection between the grader and its own child. Both are trusted."""
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection

@@ -95,7 +95,7 @@ class LocalChecks:
         return [(Step(*wire.decode(script)[0]), answer) for script, answer in rows]
 
     def _recorded_answer(self, script: bytes, budget: object) -> Outcome | None:
-        """With no reference here, answer for a prerequisite from a list of the likely calls."""
+        """Answer for a prerequisite from a list of the likely calls, as no reference is here."""
         asked, tolerance = Step(*wire.decode(script)[0]), Tolerance(1e-9, 0)
         for known, answer in self._answers:
             if known.name == asked.name and len(known.args) == len(asked.args):

@@ -72,7 +72,7 @@ class LocalConnection:
             sys.stdin, sys.stdout, sys.stderr, builtins.__import__ = before
 
     def _is_own(self, names: Mapping[str, Any]) -> bool:
-        """Tell whether a module's globals are those of one of the student's files."""
+        """Return whether a module's globals are those of one of the student's files."""
         program = getattr(self._worker, "program", None)
         is_main = names.get("__name__") == "__main__"
         return is_main or bool(program and names.get("__loader__") is program.loader)

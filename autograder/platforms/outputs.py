@@ -16,7 +16,7 @@ def results_of(result: Result, renderer: Renderer) -> results.Document:
 
 
 def write_outputs(folder: Path, results_text: str, page: str | None) -> None:
-    """Without a page, none from an earlier run is left to mislead."""
+    """Write the results and the page. Without a page, remove any from an earlier run."""
     folder.mkdir(parents=True, exist_ok=True)
     if page is None:
         (folder / PAGE).unlink(missing_ok=True)

@@ -106,7 +106,7 @@ class Channel:
         return "ended the Python process, or cut its link to the grader"
 
     def _check_disk(self) -> None:
-        """A disk that can't hold what a submission is allowed is our fault, not the student's."""
+        """Raise if the disk can't hold what a submission is allowed: that is no student's fault."""
         scratch, allowed = self._worker.scratch, self._server.limits.disk_mb
         if shutil.disk_usage(scratch).free + self._watchdog.bytes_written() < allowed * MEGABYTE:
             raise SandboxError(f"The disk that holds {scratch} is full. Free {allowed} MB on it.")

@@ -218,7 +218,7 @@ def _shared_tail(first: str, second: str) -> int:
 
 
 def _without_helpers(candidates: list[Candidate], path: str, *, is_script: bool) -> list[Candidate]:
-    """What a script or the rightly named file imports is part of it, not a rival."""
+    """Return the candidates without those that a script or the rightly named file imports."""
     others = {c.file.path: c for c in candidates if c.naming is not Naming.EXACT}
     helpers = set()
     for main in candidates:

@@ -149,7 +149,7 @@ def _holds_only_numbers(value: Any, depth: int = 8) -> bool:
 
 
 def _holds_long_integers(value: Any) -> bool:
-    """Tell whether a float would round any integer in the value."""
+    """Return whether a float would round any integer in the value."""
     if isinstance(value, list | tuple):
         return any(map(_holds_long_integers, value))
     return isinstance(value, int) and value.bit_length() > 53

@@ -198,7 +198,7 @@ class Loader:
 
 
 def _is_stub(function: object) -> bool:
-    """Tell whether a function's whole body is `raise NotImplementedError`, `pass` or `...`."""
+    """Return whether a function's whole body is `raise NotImplementedError`, `pass` or `...`."""
     if not isinstance(function, FunctionType) or len(function.__code__.co_code) > 40:
         return False
     names = function.__code__.co_names

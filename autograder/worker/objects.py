@@ -71,7 +71,7 @@ class Objects:
         return wire.decode(encoded, self._fetch, real=True)
 
     def _is_data(self, value: object) -> bool:
-        """A student's own kind of list has methods to test, so it stays here as an object."""
+        """Return whether to send a value as data. A student's own kind of list stays here."""
         own = {module.__name__ for module in self._program.loader.modules.values()}
         return type(value).__module__ not in own or isinstance(value, tuple | int | float)
 

@@ -182,7 +182,7 @@ def _steps(script: bytes) -> list[Step]:
 
 
 def _is_not_just_any_sequence(value: object) -> bool:
-    """With exact types, a range or a dictionary's values must not pass for a list."""
+    """Return whether to send a value as data. With exact types, a range is not a list."""
     is_listed = isinstance(value, Sequence) or type(value).__name__ == "dict_values"
     return isinstance(value, list | tuple | bytes) or not is_listed
 

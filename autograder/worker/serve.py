@@ -78,7 +78,7 @@ class _Loop:
             return self.receive()
 
     def report_time(self, number: int, frame: FrameType | None) -> None:
-        """The grader has called time, and would like to know how far the code has got."""
+        """Tell the grader how far the code got before its time ran out, and exit."""
         sources = self.worker.program.loader.sources
         stack = sources.own_frames(list(traceback.walk_stack(frame))[::-1])
         self.send("stuck", [self.worker.replies, list(sources.stuck_at(stack))])

@@ -13,9 +13,8 @@ from ..values import wire
 from .program import Program
 from .protocol import Step
 
-Ask = Callable[
-    [bytes], Any
-]  # from an encoded call to [its encoded answer], or to why there is none
+# From an encoded call to [its encoded answer], or to why there is none.
+Ask = Callable[[bytes], Any]
 
 
 class NoAnswer(ValueError):

@@ -207,7 +207,7 @@ def _salvage(lines: list[str]) -> Iterator[ast.stmt | Statement]:
 
 
 def _is_stray_definition(error: Exception, lines: list[str], at: int) -> bool:
-    """A `def` that is a space or two out of line is no fault of the function above it."""
+    """Return whether the error is only a `def` that is a space or two out of line."""
     return "unindent" in str(error) and bool(_DEFINITION.match(lines[at]))
 
 

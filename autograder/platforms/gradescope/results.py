@@ -16,7 +16,7 @@ _NOT_YOUR_FAULT = (
 
 
 def document(result: Result, summary: str, outputs: Sequence[str]) -> Document:
-    """`outputs` has the text for each check."""
+    """Return the content of `results.json`. `outputs` has the text for each check."""
     content = _top_level(result.score, summary)
     content["extra_data"] |= {"fingerprint": result.fingerprint, "flags": list(result.flags)}
     content["tests"] = [_test(*pair) for pair in zip(result.checks, outputs, strict=True)]
@@ -26,7 +26,7 @@ def document(result: Result, summary: str, outputs: Sequence[str]) -> Document:
 
 
 def fault_document(checks: Sequence[CheckResult] = ()) -> Document:
-    """The cause isn't in it, as that could quote hidden data."""
+    """Return the results for a grader's fault, but not its cause: that could quote a case."""
     content = _top_level(0, _NOT_YOUR_FAULT)
     content["extra_data"]["grader_fault"] = True
     content["tests"] = [_test(check, "Not graded.") for check in checks]
@@ -34,7 +34,7 @@ def fault_document(checks: Sequence[CheckResult] = ()) -> Document:
 
 
 def kept_document(score: float, checks: Sequence[CheckResult], reason: str) -> Document:
-    """An earlier score, standing in for a submission that wasn't graded.
+    """Return results that keep an earlier score, for a submission that wasn't graded.
 
     The checks are listed because Gradescope shows the total unless one of them is out of sight.
     """

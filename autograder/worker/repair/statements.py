@@ -180,7 +180,10 @@ def _may_break(node: ast.stmt) -> bool:
 
 
 def _moves(site: Site, following: dict[ast.stmt, int]) -> Changes:
-    """`following` has each later statement of the block, and how many there are up to it."""
+    """Yield the ways to move a statement.
+
+    `following` has each later statement of the block, and how many there are up to it.
+    """
     node = site.node
     after = list(following)
 
