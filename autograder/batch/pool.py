@@ -99,7 +99,7 @@ class TaskGrader:
         late = self._assignment.settings.late
         result = rules.with_late_penalty(grader.grade(task.upload), late, task.times)
         document = results_of(result, renderer)
-        rules.hand_on(document, task.times)
+        rules.record_history(document, task.times)
         shown = replace(result.for_student if task.student_view else result, student=task.student)
         return Output(results.as_text(document), renderer.page(shown), summary_of(result))
 

@@ -31,7 +31,7 @@ from ..worker.protocol import Outcome
 from .handout import handout_files
 from .leaks import leaks
 from .mutants import Mutant, mutants_of
-from .wiring import broken_templates, loose_ends
+from .unused import broken_templates, unused_parts
 from .zips import Files
 
 _MOST_MUTANTS = 300
@@ -77,7 +77,7 @@ class Audit:
             if formulas.failures:
                 return  # no hint can be trusted
         yield self._template_row()
-        unused = list(loose_ends(self.assignment, self.store, self.reference.checks))
+        unused = list(unused_parts(self.assignment, self.store, self.reference.checks))
         yield Row(
             "Every case and grader is in use", _count(self.graded, "group") + " of cases", unused
         )

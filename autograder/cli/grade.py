@@ -84,7 +84,7 @@ def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
         )
         document, page = results_of(result, renderer), renderer.page(shown)
         text = renderer.terminal(shown, sys.stdout)
-    rules.hand_on(document, metadata)
+    rules.record_history(document, metadata)
     write_outputs(out, results.as_text(document), page)
     print(text)
     withheld = any(test.get("visibility", "visible") != "visible" for test in document["tests"])
@@ -116,5 +116,5 @@ def _leave_fault_results(grader: "Grader | None", options: Namespace) -> None:
     from ..platforms.outputs import write_outputs
 
     document = results.fault_document(grader.checks if grader else ())
-    rules.hand_on(document, _metadata(options.metadata))
+    rules.record_history(document, _metadata(options.metadata))
     write_outputs(options.out, results.as_text(document), None)

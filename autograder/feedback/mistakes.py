@@ -99,7 +99,7 @@ class _Call:
         self.expects_floats = expected is not None and expected.dtype.kind == "f"
         self.numbers = None if self.raised else as_numbers(result.outcome.value, like=expected)
 
-    def strain(self, explanation: Explanation, slack: float) -> int | None:
+    def loose_cells(self, explanation: Explanation, slack: float) -> int | None:
         """Return None if the prediction doesn't fit, or else how many cells fit only loosely."""
         predicted = explanation.predict(self.result.case)
         if not predicted:
@@ -139,9 +139,9 @@ def _fitting(level: Sequence[Explanation], calls: list[_Call], slack: float) -> 
     for explanation in level:
         total = 0
         for call in calls:
-            if (strain := call.strain(explanation, slack)) is None:
+            if (loose := call.loose_cells(explanation, slack)) is None:
                 break
-            total += strain
+            total += loose
         else:
             fits.append((total, explanation))
     return [explanation for _, explanation in sorted(fits, key=lambda fit: fit[0])]
@@ -156,7 +156,7 @@ def _showing(
     shown = [
         call
         for call in calls
-        if call.result.problem and all(call.strain(rival, slack) is None for rival in rivals)
+        if call.result.problem and all(call.loose_cells(rival, slack) is None for rival in rivals)
     ]
     # An undefined answer fits almost anything. It is evidence only for a mistake, such as
     # underflow, that leaves most answers defined.

@@ -112,7 +112,7 @@ class Student:
             raise self._error(action, args, call)
         if is_call or (action == "getattr" and not isinstance(value, Remote)):
             self.last_call = call
-        if isinstance(value, Remote) and value._stand_in.description == EXCEPTION_CLASS:
+        if isinstance(value, Remote) and value._opaque.description == EXCEPTION_CLASS:
             return self._exception(self.act("bases", value))
         if isinstance(value, Remote) and action == "getattr":
             object.__setattr__(value, "_name", name)
@@ -159,18 +159,18 @@ class Student:
         if value._generation != self.generation:
             message = "An object was lost when its process ended."
             raise Failure("missing", Call(value._name, None, Outcome("missing", message=message)))
-        stand_in: wire.Opaque = value._stand_in
-        return stand_in
+        opaque: wire.Opaque = value._opaque
+        return opaque
 
-    def _fetch(self, stand_in: wire.Opaque) -> object:
-        if stand_in.handle is None:
-            return stand_in
-        if stand_in.description == SHARED:
-            return self._mirror.fetch(stand_in.handle)
-        if stand_in.handle not in self._remotes:
-            name = stand_in.description.partition(" ")[0].lower()
-            self._remotes[stand_in.handle] = Remote(self, stand_in, name)
-        return self._remotes[stand_in.handle]
+    def _fetch(self, opaque: wire.Opaque) -> object:
+        if opaque.handle is None:
+            return opaque
+        if opaque.description == SHARED:
+            return self._mirror.fetch(opaque.handle)
+        if opaque.handle not in self._remotes:
+            name = opaque.description.partition(" ")[0].lower()
+            self._remotes[opaque.handle] = Remote(self, opaque, name)
+        return self._remotes[opaque.handle]
 
     def _refuse(self, problem: str) -> None:
         self._link.ask("fault", f"The grader {self._test} can't work: {problem}. {USE_A_SCRIPT}")
@@ -189,34 +189,34 @@ def _subclass(name: str, bases: list[type]) -> type:
 
 
 def _describe(value: object) -> wire.Opaque:
-    is_remote = isinstance(value, Remote) and value._stand_in
-    return wire.Opaque(value._stand_in.description) if is_remote else wire.opaque(value)  # type: ignore[attr-defined]
+    is_remote = isinstance(value, Remote) and value._opaque
+    return wire.Opaque(value._opaque.description) if is_remote else wire.opaque(value)  # type: ignore[attr-defined]
 
 
 class Remote:
     """The student's module, or one of its objects."""
 
-    __slots__ = ("_generation", "_name", "_stand_in", "_student")  # so that __dict__ is theirs
+    __slots__ = ("_generation", "_name", "_opaque", "_student")  # so that __dict__ is theirs
     __array_ufunc__ = None  # so that NumPy leaves `array * remote` to us
     _student: Student
-    _stand_in: Any
+    _opaque: Any
     _name: str
     _generation: int
 
-    def __init__(self, student: Student, stand_in: wire.Opaque | None, name: str) -> None:
+    def __init__(self, student: Student, opaque: wire.Opaque | None, name: str) -> None:
         for slot, value in zip(
-            self.__slots__, (student.generation, name, stand_in, student), strict=True
+            self.__slots__, (student.generation, name, opaque, student), strict=True
         ):
             object.__setattr__(self, slot, value)
 
     @property
     def _subject(self) -> "Remote | None":
-        return self if self._stand_in else None
+        return self if self._opaque else None
 
     @property
     def _is_expected(self) -> bool:
         """Whether the reference has this class too. Otherwise it stands where data was expected."""
-        name = self._stand_in.description.partition(" ")[0] if self._stand_in else ""
+        name = self._opaque.description.partition(" ")[0] if self._opaque else ""
         return name in self._student.classes
 
     def __getattr__(self, name: str) -> Any:
@@ -238,7 +238,7 @@ class Remote:
         if isinstance(other, Remote):
             return self._student.act("eq", self, other, name=f"{self._name} == {other._name}")
         # Plain data is likely to be the answer, so it never goes to the student's __eq__.
-        data = self._student.act("data", self) if self._stand_in else self
+        data = self._student.act("data", self) if self._opaque else self
         return not isinstance(data, wire.Opaque | Remote) and data == other
 
     def __ne__(self, other: object) -> Any:
@@ -247,7 +247,7 @@ class Remote:
         return not self == other
 
     def __hash__(self) -> int:
-        return int(self._student.act("hash", self)) if self._stand_in else 0
+        return int(self._student.act("hash", self)) if self._opaque else 0
 
     def __contains__(self, item: object) -> bool:
         if self._is_expected:
@@ -267,12 +267,12 @@ class Remote:
         self.__getattr__("__exit__")(None, None, None)
 
     def __repr__(self) -> str:
-        return str(self._student.act("repr", self)) if self._stand_in else "<the student's module>"
+        return str(self._student.act("repr", self)) if self._opaque else "<the student's module>"
 
 
 def _forward(action: str) -> Callable[..., Any]:
     def method(self: Remote, *args: Any) -> Any:
-        if not self._stand_in:
+        if not self._opaque:
             return object.__str__(self) if action == "str" else True
         return self._student.act(action, self, *args, name=f"{action} of {self._name}")
 

@@ -82,7 +82,7 @@ class Channel:
             (size,) = wire.LENGTH.unpack(header)
             if size > most:
                 crashed = _CRASH_REPORT.startswith(header)
-                raise Fault("crashed", self._last_words() if crashed else ())
+                raise Fault("crashed", self._crash_stack() if crashed else ())
             try:
                 message = wire.decode(self._read(size, budget))
             except wire.WireError:
@@ -111,7 +111,7 @@ class Channel:
         if shutil.disk_usage(scratch).free + self._watchdog.bytes_written() < allowed * MEGABYTE:
             raise SandboxError(f"The disk that holds {scratch} is full. Free {allowed} MB on it.")
 
-    def _last_words(self) -> list[Frame]:
+    def _crash_stack(self) -> list[Frame]:
         """Return the stack that `faulthandler` writes as Python dies, outermost first."""
         with suppress(Fault):
             self._read(2**16, Budget(0.5, 2, strict=False))

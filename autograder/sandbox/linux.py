@@ -61,7 +61,7 @@ class LinuxConfinement:
         pools.adapt()
         environment = self.environment
         self.worker_class = imports.borrow(environment.borrowed, environment.worker)
-        imports.settle_in(environment.modules, environment.preload, environment.folder)
+        imports.restrict(environment.modules, environment.preload, environment.folder)
         if linalg := sys.modules.get("scipy.linalg"):
             # NumPy and SciPy each reserve 32 MB for their first large product.
             square = sys.modules["numpy"].eye(200)
@@ -84,7 +84,7 @@ class LinuxConfinement:
             signals.send_through(signal_pipe)
             if self.environment.programs:
                 signals.pretend_there_are_groups()
-        os.register_at_fork(after_in_child=pools.give_way)
+        os.register_at_fork(after_in_child=pools.lower_priority)
         imports.seed()
         worker.serve(descriptor, self.worker_class)
 

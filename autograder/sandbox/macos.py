@@ -91,7 +91,7 @@ def work(options: str) -> NoReturn:
         programs.use_venv(Path(venv))
     pools.adapt()
     worker_class = imports.borrow(environment.borrowed, environment.worker)
-    imports.settle_in(environment.modules, environment.preload, environment.folder)
+    imports.restrict(environment.modules, environment.preload, environment.folder)
     # Accelerate on recent chips reports these for any large enough product.
     warnings.filterwarnings("ignore", ".* encountered in matmul", RuntimeWarning)
     gc.freeze()

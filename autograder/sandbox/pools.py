@@ -45,7 +45,7 @@ def adapt() -> None:
     threading.stack_size(2 * 2**20)  # stacks count against the memory limit
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """Lower a child's priority, or a crowd of them could starve the watchdog and fill memory."""
     with suppress(OSError):
         os.setpriority(os.PRIO_PROCESS, 0, CHILD_NICENESS)

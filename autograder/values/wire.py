@@ -164,7 +164,7 @@ class _Encoder:
         if isinstance(value, np.ndarray):
             return self.array(value, depth)
         if type(value) not in _BUILT_IN and not self.is_data(value):
-            return self.stand_in(value)
+            return self.not_data(value)
         if isinstance(value, list):
             return self.items(value, depth)
         if isinstance(value, tuple):
@@ -190,11 +190,11 @@ class _Encoder:
         packed = kinds.pack(value)
         if isinstance(packed, kinds.Packed):
             return {"packed": [packed.kind, self.items(packed.parts, depth)]}
-        return self.stand_in(value) if packed is None else self.tag(packed, depth - 1)
+        return self.not_data(value) if packed is None else self.tag(packed, depth - 1)
 
-    def stand_in(self, value: object) -> object:
-        stand_in = value if isinstance(value, Opaque) else self.other(value)
-        return {"opaque": [stand_in.description, stand_in.handle]}
+    def not_data(self, value: object) -> object:
+        marker = value if isinstance(value, Opaque) else self.other(value)
+        return {"opaque": [marker.description, marker.handle]}
 
     def items(self, values: Any, depth: int) -> list[object]:
         self.spend(2 * len(values) + 2)
@@ -322,6 +322,6 @@ class _Decoder:
                 packed = kinds.Packed(name, tuple(parts))
                 return kinds.build(packed) if self.real else packed
             case "opaque", [str(description), int() | None as handle]:
-                stand_in = Opaque(description[:80], handle)
-                return self.fetch(stand_in) if self.fetch else stand_in
+                marker = Opaque(description[:80], handle)
+                return self.fetch(marker) if self.fetch else marker
         raise ValueError

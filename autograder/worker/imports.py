@@ -23,14 +23,14 @@ _entropy = random.Random(0)  # stands in for the operating system's
 
 
 def borrow(paths: Sequence[str], worker: str) -> Any:
-    """Import what comes from the grader's own folders, before `settle_in`. Return `worker`."""
+    """Import what comes from the grader's own folders, before `restrict`. Return `worker`."""
     for path in paths:
         importlib.import_module(os.path.basename(path).removesuffix(".py"))
     module, _, name = worker.partition(":")
     return getattr(importlib.import_module(module), name)
 
 
-def settle_in(modules: Sequence[str], preload: Sequence[str], folder: str | None) -> None:
+def restrict(modules: Sequence[str], preload: Sequence[str], folder: str | None) -> None:
     """Leave only the standard library and `modules` importable, and import `preload`."""
     importlib.import_module("numpy")  # while the grader's own is still on the path
     del sys.path[-2:]  # see launcher.python_command

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..values import wire
 from ..values.mirror import SHARED, Mirror
-from .program import Program, call, lineage, member
+from .program import Program, call, class_names, member
 from .protocol import MAX_FREE_REPLY
 
 EXCEPTION_CLASS = "exception class"
@@ -48,7 +48,7 @@ class Objects:
         if action == "call":
             return call(args[0], getattr(args[0], "__name__", "It"), args[1:], kwargs)
         if action == "bases":
-            return lineage(args[0])
+            return class_names(args[0])
         if action == "data":
             return wire.as_data(args[0])
         return (_BUILT_INS.get(action) or getattr(operator, action))(*args)
@@ -82,9 +82,9 @@ class Objects:
         description = EXCEPTION_CLASS if is_exception else wire.opaque(value).description
         return wire.Opaque(description, self._handles[id(value)])
 
-    def _fetch(self, stand_in: wire.Opaque) -> object:
-        if stand_in.handle is None:
-            return stand_in
-        if stand_in.description == SHARED:
-            return self._mirror.fetch(stand_in.handle)
-        return self._kept[stand_in.handle]
+    def _fetch(self, opaque: wire.Opaque) -> object:
+        if opaque.handle is None:
+            return opaque
+        if opaque.description == SHARED:
+            return self._mirror.fetch(opaque.handle)
+        return self._kept[opaque.handle]

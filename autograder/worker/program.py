@@ -58,7 +58,7 @@ class Program:
             return Outcome("missing", None, (), str(missing), (), out.take(), err.take())
         except BaseException as caught:
             error = caught.args[0] if isinstance(caught, _Early) else caught
-            errors = lineage(type(error)) + (TOO_EARLY,) * (error is not caught)
+            errors = class_names(type(error)) + (TOO_EARLY,) * (error is not caught)
             kind, sources = kind_of(error), self.loader.sources
             frames = sources.own_frames(traceback.walk_tb(error.__traceback__))
             frames = sources.stuck_at(frames) if kind == "time" else frames
@@ -163,7 +163,7 @@ class Program:
         return f"{where} define {name}.{_near(name, others)}"
 
 
-def lineage(kind: type) -> tuple[str, ...]:
+def class_names(kind: type) -> tuple[str, ...]:
     """Return the full names of an exception's class and of its bases."""
     return tuple(f"{base.__module__}.{base.__name__}" for base in kind.__mro__[:-1])
 

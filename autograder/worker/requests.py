@@ -20,7 +20,7 @@ from . import stand_ins
 from .loader import Loader, Place
 from .objects import Objects
 from .outline import outlines
-from .program import Program, lineage
+from .program import Program, class_names
 from .protocol import FAULTS, MAX_REPLY, Outcome, Step
 from .repair.search import Trial, find_repair
 from .statements import Statement, compile_file, decode
@@ -158,7 +158,7 @@ class Worker:
         def trial(script: bytes, answer: Any, raises: str) -> Trial:
             def is_right(got: object) -> bool:
                 if raises or isinstance(got, BaseException):
-                    return any(base.endswith(f".{raises}") for base in lineage(type(got)))
+                    return any(base.endswith(f".{raises}") for base in class_names(type(got)))
                 with suppress(Exception):
                     sent = wire.decode(wire.encode(got, MAX_REPLY))
                     return not problem_with(sent, answer, tolerance)

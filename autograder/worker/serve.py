@@ -48,7 +48,7 @@ class _Loop:
     def write(self, files: Mapping[str, bytes]) -> str:
         """Put the submission in the working folder, and return why that failed, if it did."""
         signal.signal(signal.SIGXCPU, self.report_time)
-        faulthandler.enable(self.descriptor, all_threads=False)  # see Channel._last_words
+        faulthandler.enable(self.descriptor, all_threads=False)  # see Channel._crash_stack
         try:
             for name, content in files.items():
                 if folder := os.path.dirname(name):

@@ -108,7 +108,7 @@ def test_the_attempt_limit(metadata_file, previous, kept, next_try):
 
 def test_our_own_faults_never_count_even_after_later_submissions(metadata_file):
     graded = results.kept_document(50, [], "")
-    rules.hand_on(
+    rules.record_history(
         graded,
         read_metadata(metadata_file(-2, previous_submissions=[earlier(-3, 0, results=FAULT)])),
     )

@@ -67,7 +67,7 @@ def refusal(
     return _kept(real, checks, reason)
 
 
-def hand_on(document: Document, metadata: Metadata) -> None:
+def record_history(document: Document, metadata: Metadata) -> None:
     """Record in the results what later runs need to know."""
     if metadata.created_at and metadata.due:  # an export has no deadlines, and a regrade needs them
         document["extra_data"]["submitted_at"] = metadata.created_at.isoformat()

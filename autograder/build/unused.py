@@ -17,7 +17,7 @@ from ..platforms.outputs import results_of
 from ..result import CheckResult, Result
 
 
-def loose_ends(
+def unused_parts(
     assignment: Assignment, store: Store, checks: Sequence[CheckResult]
 ) -> Iterator[str]:
     named: set[object] = {SEARCH}
