@@ -255,7 +255,9 @@ def _in_suite(path: str) -> str:
 
 
 def text_of(files: Files, name: str) -> str:
-    return helper_source(files.get(name, b"")).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return b"\n".join(helper_source(files.get(name, b"")).splitlines()).decode(
+        "utf-8-sig", "replace"
+    )
 
 
 def commands(files: Files, script: str) -> Iterator[list[str]]:
