@@ -11,9 +11,11 @@ import zipfile
 from collections.abc import Iterator
 from importlib.metadata import packages_distributions
 from pathlib import Path
+from typing import Any
 
+from ..assignment.base import Coursework
 from ..assignment.folder import Assignment
-from ..assignment.packages import LOCK
+from ..assignment.packages import LOCK, canonical
 from ..result import Result
 from .audit import Row
 from .zips import Files, zipped
@@ -25,25 +27,32 @@ def zip_row(assignment: Assignment, files: Files, reference: Result, *, confined
     return Row("The zip grades as the folder does", f"{len(files)} files", failures)
 
 
-def _differences(
-    assignment: Assignment, files: Files, reference: Result, *, confined: bool
-) -> Iterator[str]:
-    """Grade the reference with the unpacked zip's own copy of the grader."""
+def graded_by_zip(assignment: Coursework, files: Files, upload: Files, *, confined: bool) -> Any:
+    """Grade with the unpacked zip's own copy of the grader. Return its results, or its error."""
     with tempfile.TemporaryDirectory() as name:
-        source, upload, out = Path(name, "source"), Path(name, "submission"), Path(name, "results")
+        source, work, out = Path(name, "source"), Path(name, "submission"), Path(name, "results")
         zipfile.ZipFile(io.BytesIO(zipped(files))).extractall(source)
-        zipfile.ZipFile(io.BytesIO(zipped(assignment.solution_files()))).extractall(upload)
+        zipfile.ZipFile(io.BytesIO(zipped(upload))).extractall(work)
         if assignment.environment.folder is None:  # this Python may not run the zip's own NumPy
             (source / LOCK).unlink()
             (source / "student_template").mkdir()
         start = f"import sys; sys.path.insert(0, {str(source)!r}); import autograder.__main__"
-        command = [sys.executable, "-I", "-B", "-c", start, "grade", str(upload), "--out", str(out)]
+        command = [sys.executable, "-I", "-B", "-c", start, "grade", str(work), "--out", str(out)]
         command += ["--assignment", str(source), *["--no-sandbox"] * (not confined)]
         done = subprocess.run(command, capture_output=True, text=True, cwd=name, check=False)
         if done.returncode:
-            yield done.stderr.strip().replace(f"{source}/", "")
-            return
-        results = json.loads((out / "results.json").read_bytes())
+            return done.stderr.strip().replace(f"{source}/", "")
+        return json.loads((out / "results.json").read_bytes())
+
+
+def _differences(
+    assignment: Assignment, files: Files, reference: Result, *, confined: bool
+) -> Iterator[str]:
+    """Yield each way in which the zip grades the reference differently."""
+    results = graded_by_zip(assignment, files, assignment.solution_files(), confined=confined)
+    if isinstance(results, str):
+        yield results
+        return
     theirs = [(test["number"], test["score"], test["max_score"]) for test in results["tests"]]
     if theirs != [(check.number, check.score, check.max_score) for check in reference.checks]:
         most = sum(row[2] for row in theirs)
@@ -58,11 +67,11 @@ def _differences(
 def _missing_imports(assignment: Assignment, files: Files) -> Iterator[str]:
     """Yield each import, in the code that runs on Gradescope, of something not installed there."""
     required = {
-        _plain(name) for name in re.findall(r"(?m)^[\w.-]+", files["requirements.txt"].decode())
+        canonical(name) for name in re.findall(r"(?m)^[\w.-]+", files["requirements.txt"].decode())
     }
     available = {*sys.stdlib_module_names, *assignment.environment.modules, "autograder"}
     available |= {
-        m for m, own in packages_distributions().items() if required & {*map(_plain, own)}
+        m for m, own in packages_distributions().items() if required & {*map(canonical, own)}
     }
     waiting = [name for name in files if re.match(r"reference/(graders/|mistakes\b).*\.py$", name)]
     seen = set(waiting)
@@ -78,10 +87,6 @@ def _missing_imports(assignment: Assignment, files: Files) -> Iterator[str]:
                 )
             waiting += own - seen
             seen |= own
-
-
-def _plain(package: str) -> str:
-    return re.sub("[-_.]", "", package).lower()
 
 
 def _files_of(module: str) -> list[str]:
