@@ -182,7 +182,7 @@ def _with_state(
 
 def _run_fresh(evidence: Evidence, cases: Sequence[StoredCase]) -> list[CaseResult]:
     session = evidence.session
-    session.runner.stop()
+    session.runner.renew()
     budget = session.runner.budget(2 * session.homework.settings.limits.function_seconds)
     return session.run_cases([(evidence.run.spec, cases, budget)])[0]
 

@@ -33,7 +33,7 @@ def follow_through(
         if not (names := replaceable(session, function, so_far)):
             continue
         if not is_fresh:  # nothing that the wrong functions computed may be left in a cache
-            session.runner.stop()
+            session.runner.renew()
             is_fresh = True
         # The student's code may expect its own kind of container, or the one that was asked for.
         waiting = [

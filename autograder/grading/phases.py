@@ -64,8 +64,10 @@ def _run_hidden(
     A new worker costs as much as the checks do, so a submission that has been right so far keeps
     its worker. Whatever then fails is run again in a new one.
     """
-    if not all(run.passed and not run.stood_in for run in earlier):
+    if any(run.offered for run in earlier):  # it has been told some of the reference's answers
         session.runner.stop()
+    elif not all(run.passed for run in earlier):
+        session.runner.renew()
     was_used = session.runner.is_used
     runs = session.run(specs)
     failed = [run.spec for run in runs if not run.passed and run.kind != "time"]

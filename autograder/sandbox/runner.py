@@ -19,7 +19,7 @@ from ..worker.protocol import (
 from .limits import MEGABYTE, Budget, Deadline, Limits
 
 _MAX_STOPS = 8
-_LOCATING_SECONDS = 1
+_LOCATING_SECONDS = _RENEW_SECONDS = 1
 
 Listener = Callable[[str, Any], object]  # hears a worker's news, and answers its questions
 
@@ -238,6 +238,15 @@ class Runner:
         """End the worker, so that whatever comes next gets a fresh one."""
         connection, self._connection, self.is_used = self._connection, None, False
         return connection.close(fault) if connection else ""
+
+    def renew(self) -> None:
+        """Make sure that nothing run so far can affect what comes next.
+
+        A worker that claims this falsely only spoils its own results, so it can be believed.
+        """
+        if self.is_used and self.ask(request("renew"), self.budget(_RENEW_SECONDS)) is not True:
+            self.stop()
+        self.is_used = False
 
     def start(self) -> None:
         """Load the submission, which fills in `skipped` or `unloadable`."""

@@ -23,6 +23,7 @@ from .outline import outlines
 from .program import Program, class_names
 from .protocol import FAULTS, MAX_REPLY, Outcome, Step
 from .repair.search import Trial, find_repair
+from .state import keeps_no_state
 from .statements import Statement, compile_file, decode
 
 _MOST_REMEMBERED = 200
@@ -75,7 +76,13 @@ class Worker:
         loader.announce = partial(self._tell, "at")
         self.program.load()
         loader.announce = None
+        self._is_as_new = keeps_no_state(loader.modules.values())
         return loader.skipped[:100]
+
+    def renew(self) -> bool:
+        """Return whether the next call will go just as it would in a new worker."""
+        with warnings.catch_warnings():  # after which a warning is shown again
+            return self._is_as_new
 
     def stand_in(self, examples: Sequence[tuple[bytes, bool]]) -> None:
         """From now on, have the grader answer for these functions and no others."""
@@ -91,8 +98,11 @@ class Worker:
         attempt, run = self.program.attempt, self.program.run
         self.replies = []
         self._ask.cache_clear()  # the grader goes by the questions to tell what a check relied on
-        for steps in wire.decode(scripts, real=True):
-            outcome = attempt(partial(run, [Step(*step) for step in steps]), self._output_chars)
+        for rows in wire.decode(scripts, real=True):
+            steps = [Step(*row) for row in rows]
+            if steps[0].script or steps[0].name in self.program.files:
+                self._is_as_new = False
+            outcome = attempt(partial(run, steps), self._output_chars)
             self.replies.append(self._reply(outcome, encode))
             if outcome.kind in FAULTS:
                 break
@@ -100,7 +110,7 @@ class Worker:
 
     def act(self, *request: Any) -> object:
         """Do one thing for a grader's `student` fixture."""
-        self.replies = []
+        self.replies, self._is_as_new = [], False
         self._ask.cache_clear()
         action = partial(self._objects.act, *request)
         outcome = self.program.attempt(action, _MAX_CAPTURED)
@@ -153,7 +163,7 @@ class Worker:
         self, name: str, cases: Sequence[Any], tolerance: Any, frozen: Any, banned: Any
     ) -> object:
         """Search for a small edit that gets every one of these public cases right."""
-        tolerance = Tolerance(*tolerance)
+        tolerance, self._is_as_new = Tolerance(*tolerance), False
 
         def trial(script: bytes, answer: Any, raises: str) -> Trial:
             def is_right(got: object) -> bool:
