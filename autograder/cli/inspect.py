@@ -41,10 +41,19 @@ def main(options: Namespace) -> int:
             place = entry.place
             if entry.over_limit:
                 remarks.append(_OVER_LIMIT)
+            if entry.fingerprint not in ("", grader.store.fingerprint):
+                remarks.append(
+                    f"The exported score came from other hidden data, {entry.fingerprint}. To see "
+                    "those cases, pass --assignment with the zip that was uploaded to Gradescope."
+                )
         if assignment.settings.late:
             remarks.append("The points below are before any late penalty.")
         result = grader.grade(grader.read(place), for_staff=True)
         if options.functions:
+            remarks.append(
+                f"The whole submission earns {result.score} of {result.max_score}. What follows is "
+                f"only about {', '.join(options.functions)}."
+            )
             chosen = tuple(check for check in result.checks if check.function in options.functions)
             diagnoses = {f: d for f, d in result.diagnoses.items() if f in options.functions}
             result = replace(result, checks=chosen, diagnoses=diagnoses)

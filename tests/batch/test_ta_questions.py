@@ -43,14 +43,15 @@ def course(tmp_path_factory):
         for n, name in enumerate(["Wei Chen", "Wei Chen", "Zoe\u0308  Ito"])
     }
     records["submission_2"] |= {":score": 1, ":results": {"output": NOT_GRADED}}
+    records["submission_1"][":results"] = {"extra_data": {"fingerprint": "00120e34"}}
     write_files(folder / "class", FILES | {"submission_metadata.yml": yaml.safe_dump(records)})
-    batch(folder / "class", folder / "autograder.zip", folder / "out")
+    batch(folder / "class", folder / "autograder.zip", folder / "out", "--new-data")
     return folder
 
 
-def inspect(course, who, status=0):
+def inspect(course, *who, status=0):
     options = "--batch", course / "class", "--assignment", course / "autograder.zip"
-    return run("inspect", who, *options, status=status)
+    return run("inspect", *who, *options, status=status)
 
 
 def test_code_that_the_stubs_hand_out_is_not_shared_code(course):
@@ -67,6 +68,12 @@ def test_inspect_says_when_its_points_are_not_the_grade(course):
     text = inspect(course, "zoë ito").stdout
     assert "over the attempt limit" in text
     assert "before any late penalty" in text
+
+
+def test_inspect_says_when_it_shows_only_a_part_or_other_data(course):
+    text = inspect(course, "s1@example.edu", "double").stdout
+    assert "The whole submission earns 0 of 4." in text
+    assert "other hidden data, 00120e34" in text
 
 
 def test_inspect_tells_namesakes_apart(course):
