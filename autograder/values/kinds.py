@@ -65,22 +65,29 @@ def _labels(index: Any) -> list[Any]:
     return list(cells.tolist() if isinstance(cells, np.ndarray) else cells)
 
 
+def _dtype(column: Any) -> Any:
+    """Return the name of a column's type, or else its categories and whether they are ordered."""
+    dtype = column.dtype
+    return (_labels(dtype.categories), bool(dtype.ordered)) if dtype == "category" else str(dtype)
+
+
 def _pack_series(series: Any) -> tuple[Any, ...]:
     index = series.index
-    return _labels(index), _cells(series), str(series.dtype), series.name, list(index.names)
+    return _labels(index), _cells(series), _dtype(series), series.name, list(index.names)
 
 
 def _pack_frame(frame: Any) -> tuple[Any, ...]:
     columns = [column for _, column in frame.items()]
-    types, names = [str(column.dtype) for column in columns], list(frame.index.names)
+    types, names = [*map(_dtype, columns)], list(frame.index.names)
     return _labels(frame.columns), _labels(frame.index), [*map(_cells, columns)], types, names
 
 
-def _build_series(rows: Any, cells: Any, dtype: str, name: Any, names: Any) -> Any:
+def _build_series(rows: Any, cells: Any, dtype: Any, name: Any, names: Any) -> Any:
     import pandas as pd
 
     index = pd.Index(rows)
     series = pd.Series(cells, index.set_names(names) if rows else index, name=name)
+    dtype = dtype if isinstance(dtype, str) else pd.CategoricalDtype(*dtype)
     return series.astype(dtype, errors="ignore")
 
 
@@ -93,27 +100,35 @@ def _build_frame(columns: Any, rows: Any, cells: Any, types: Any, names: Any) ->
     return frame.set_axis(pd.Index(columns), axis=1)
 
 
-def _pandas_code(name: str, data: str, rows: list[Any], code: Callable[[Any], str]) -> str:
-    index = "" if rows == list(range(len(rows))) else f", index={code(rows)}"
-    return f"pd.{name}({data}{index})"
+def _index_code(code: Callable[[Any], str], rows: list[Any], names: list[Any]) -> str:
+    if names == [None]:
+        return "" if rows == list(range(len(rows))) else f", index={code(rows)}"
+    if len(names) == 1:
+        return f", index=pd.Index({code(rows)}, name={code(names[0])})"
+    return f", index=pd.MultiIndex.from_tuples({code(rows)}, names={code(names)})"
 
 
-def _column_code(code: Callable[[Any], str], cells: Any, dtype: str) -> str:
+def _column_code(code: Callable[[Any], str], cells: Any, dtype: Any) -> str:
+    if not isinstance(dtype, str):
+        return f"pd.Categorical({code(cells)}, {code(dtype[0])}, ordered={code(dtype[1])})"
     if isinstance(cells, np.ndarray):
         return code(cells.tolist())
     return code(cells) if dtype in ("object", "str") else f"pd.array({code(cells)}, {code(dtype)})"
 
 
-def _series_code(code: Callable[[Any], str], rows: Any, cells: Any, dtype: str, *_: Any) -> str:
-    return _pandas_code("Series", _column_code(code, cells, dtype), rows, code)
+def _series_code(
+    code: Callable[[Any], str], rows: Any, cells: Any, dtype: Any, name: Any, names: Any
+) -> str:
+    named = "" if name is None else f", name={code(name)}"
+    return f"pd.Series({_column_code(code, cells, dtype)}{_index_code(code, rows, names)}{named})"
 
 
 def _frame_code(
-    code: Callable[[Any], str], columns: Any, rows: Any, cells: Any, types: Any, _: Any
+    code: Callable[[Any], str], columns: Any, rows: Any, cells: Any, types: Any, names: Any
 ) -> str:
     parts = zip(columns, cells, types, strict=True)
     data = ", ".join(f"{code(name)}: {_column_code(code, *rest)}" for name, *rest in parts)
-    return _pandas_code("DataFrame", f"{{{data}}}", rows, code)
+    return f"pd.DataFrame({{{data}}}{_index_code(code, rows, names)})"
 
 
 def _series_pairs(got: Any, expected: Any) -> Iterator[Pair]:
