@@ -100,6 +100,7 @@ def signature(results: Sequence[CaseResult]) -> str:
             account = f"{problem}{outcome.error}{outcome.message}{as_text(outcome.value)}"
         else:
             account = "right"
+        account = re.sub(r" at 0x[0-9a-fA-F]+", "", account)  # an address differs from run to run
         total.update(account.encode(errors="replace"))
     return total.hexdigest()[:12]
 
@@ -128,9 +129,15 @@ def _describe(
     """Return a sentence on what is wrong with a value, and any advice."""
     problem, got, expected, where, _ = found
     if got is None and not where:
-        is_printed = bool(outcome.printed)
-        advice = "Printing a value doesn't return it." if is_printed else "Is a `return` missing?"
-        return "It returned None.", advice
+        printing = " Printing a value doesn't return it." * bool(outcome.printed)
+        return "It returned None.", f"Is a `return` missing?{printing}"
+    if where.endswith("labels") and isinstance(got, list) and len(got) != len(expected):
+        return (
+            f"The number of {where.split()[-2]}s is {len(got)}, but it should be {len(expected)}.",
+            "",
+        )
+    if where.endswith("labels"):
+        return _wrong_item(where, got, expected, digits), ""
     start = f"At {where}, your answer has" if where else "It returned"
     if problem == "type" or as_numbers(expected) is not None:
         if found.cell or (problem == "values" and as_numbers(got) is not None):
@@ -183,7 +190,13 @@ def _wrong_numbers(found: Difference, tolerance: Tolerance, digits: int) -> tupl
         first = _wrong_item(where, got[found.cell], expected[found.cell], digits)
         many = f"{count} of the {expected.size} values {'is' if count == 1 else 'are'} wrong. "
         sentence = many * (not found.where) + first
-    if arrays and np.isfinite(arrays[1]).all() and not np.isfinite(arrays[0]).all():
+    is_table_cell = "row " in found.where  # where nan usually means that a value is missing
+    if (
+        not is_table_cell
+        and arrays
+        and np.isfinite(arrays[1]).all()
+        and not np.isfinite(arrays[0]).all()
+    ):
         return sentence, "nan can come from 0/0 or inf - inf, and inf from log(0), x/0 or overflow."
     return sentence, ""
 
@@ -223,7 +236,7 @@ def _shape_of(value: Any, numbers: Numbers) -> str:
 def _digits_that_differ(found: Difference) -> int:
     if not (arrays := _arrays(found)):
         return 0
-    got, expected = (array[found.cell] for array in arrays)
+    got, expected = (array[found.cell] * 1.0 for array in arrays)  # 120 must not differ from 120.0
     return next((n for n in range(4, 17) if as_text(got, n - 1) != as_text(expected, n - 1)), 17)
 
 

@@ -17,7 +17,7 @@ from ..values.show import as_code, as_text
 KEEPS_STATE = Named(
     "keeps-state",
     "Its answer depends on the calls that came before. Look for a global variable, a default "
-    "argument such as [] or {}, or random numbers.",
+    "argument such as [] or {}, a value set in the class body, a file, or random numbers.",
 )
 
 
@@ -40,12 +40,16 @@ class _Answers(NamedTuple):
             return None
         got, wanted = (np.concatenate([pair[n].ravel() for pair in self.arrays]) for n in (0, 1))
         usable = np.isfinite(got).all() and np.isfinite(wanted).all() and len(np.unique(wanted)) > 2
-        return (got.astype(float), wanted.astype(float)) if usable else None
+        cells = got.astype(float), wanted.astype(float)
+        # Where only an integer is slightly off, any change that does nothing would seem to hold.
+        return cells if usable and problem_with(*cells, self.tolerance) else None
 
 
 def notice(results: Sequence[CaseResult], tolerance: Tolerance) -> Named | None:
     """Return the first pattern that all the answers follow, if there is one."""
-    results = [result for result in results if not (result.case.raises or result.case.compare)]
+    if any(result.case.compare for result in results):  # nothing is known of "every" answer then
+        return None
+    results = [r for r in results if not r.case.raises or r.outcome.kind == "returned"]
     if len(results) < 2 or any(result.outcome.kind != "returned" for result in results):
         return None
     tolerance = tolerance._replace(exact_types=False)
@@ -78,11 +82,12 @@ def _constant(answers: _Answers) -> Iterator[Named]:
     if first is not None and not isinstance(first, wire.Opaque):
         got, wanted = ({as_code(pair[side]) for pair in answers.pairs} for side in (0, 1))
         if len(got) == 1 < len(wanted):
-            yield Named("constant", f"It returned {as_text(first)} for every input that we tried.")
+            yield Named("constant", f"Every result that we got was {as_text(first)}.")
 
 
 def _transposed(answers: _Answers) -> Iterator[Named]:
-    if answers.hold(np.transpose, answers.arrays):
+    has_tables = any(wanted.ndim > 1 for _, wanted in answers.arrays)
+    if has_tables and answers.hold(np.transpose, answers.arrays):
         yield Named("transposed", "Your values are right, but the rows and columns are swapped.")
 
 
@@ -117,7 +122,7 @@ def _scaled_or_shifted(answers: _Answers) -> Iterator[Named]:
         largest, smallest = np.abs(wanted).argmax(), np.abs(wanted).argmin()
         factor, shift = got[largest] / wanted[largest], got[smallest] - wanted[smallest]
         if factor and answers.hold(lambda values: values * factor, [cells]):
-            text = as_text(factor, 6).removesuffix(".0")
+            text = as_text(factor, 6 if abs(factor - 1) > 1e-4 else 10).removesuffix(".0")
             yield Named("scaled", f"Each of your values is {text} times the expected one.")
         if answers.hold(lambda values: values + shift, [cells]):
             text = f"{as_text(abs(shift)).removesuffix('.0')} too {'high' if shift > 0 else 'low'}"

@@ -174,7 +174,8 @@ def _in_structure(got: Any, expected: Any, tolerance: Tolerance) -> Difference |
         return Difference("shape", got, expected)
     for key, value in items:
         if found := difference(got[key], value, tolerance):
-            return found._replace(where=f"[{key!r}]{found.where}")
+            comma = ", " * found.where[:1].isalpha()  # as in "[0], column 'age'"
+            return found._replace(where=f"[{key!r}]{comma}{found.where}")
     return None
 
 

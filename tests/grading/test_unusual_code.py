@@ -125,3 +125,51 @@ def test_the_student_fixture_sees_which_inner_lists_are_the_same(tmp_path):
         "shared": solution.replace("[[0] for _ in range(n)]", "[[0]] * n"),
     }
     assert scores(grade_each(tmp_path, submissions)) == {"right": 7, "shallow": 6, "shared": 5}
+
+
+def test_no_pattern_is_claimed_that_is_not_there(tmp_path):
+    solution = """
+        import math
+        def factorial(n): return math.factorial(n)
+        def label(n): return f"<{n}>"
+    """
+    cases = """
+        @cases("public", "factorial", "label")
+        def numbers(rng):
+            yield from map(Case, [1, 5, 9, 12])
+    """
+    write_assignment(tmp_path, solution, cases)
+    wrong = """
+        import math
+        def factorial(n): return math.factorial(n) * (1 + 2**-52)
+        kept = []
+        def label(n): return kept.append(object()) or str(kept[-1])
+    """
+    own = grade_each(tmp_path, {"wrong": wrong})["wrong"]
+    assert own.extra("factorial", "patterns") == []
+    assert "Expected: 1 Yours: 1.0000000000000002" in own.text
+    assert "keeps-state" not in own.extra("label", "patterns")
+
+
+@pytest.mark.slow
+def test_a_table_keeps_its_names_and_categories_also_when_it_is_pasted(tmp_path):
+    solution = """
+        def largest(sizes): return [sizes.max(), sizes.name, *sizes.index.names]
+        def words(sizes): return sizes.tolist()
+    """
+    cases = """
+        import pandas as pd
+        @cases("public", "largest", "words")
+        def sizes(rng):
+            sizes = pd.Categorical(["S", "L", "M"], ["S", "M", "L"], ordered=True)
+            yield Case(pd.Series(sizes, pd.Index([4, 5, 6], name="id"), name="size"))
+    """
+    packages = 'packages = ["scipy", "pandas", "scikit-learn", "matplotlib"]'
+    write_assignment(tmp_path, solution, cases, settings=packages)
+    changed = solution.replace("max", "min").replace(".tolist()", "")
+    own = grade_each(tmp_path, {"a": changed})["a"]
+    assert own.failing == {"largest"}
+    assert (
+        "largest(pd.Series(pd.Categorical(['S', 'L', 'M'], ['S', 'M', 'L'], ordered=True), "
+        "index=pd.Index([4, 5, 6], name='id'), name='size')) Expected: ['L', 'size', 'id']"
+    ) in own.text
