@@ -33,11 +33,13 @@ _SECOND_LOOK = 400_000  # for a simpler repair, once one with several edits is f
 _SHORT_RUN = 1_500  # steps for a call, unless the student's own code needed more
 _LONG_RUN = 2_000_000  # for a large case, once every other case is right
 _STEPS_TO_CALL = 100
+_STEPS_IN_PACKAGE = 2  # for each call inside a package such as pandas, which has no meter
 _STEPS_TO_JUDGE = 200
 _STEPS_TO_ASK = 1_000  # for each stand-in that a call may use
 _STEPS_TO_COMPILE = 5  # for each node
 _STEPS_TO_LIST = 25  # for each edit
 _WRONG_PROBES, _RIGHT_PROBES = 5, 3
+_QUICK = {*sys.stdlib_module_names, "autograder", "numpy"}  # too quick to be worth counting
 # Edited code that uses these could wait for ever, or harm the files of a student who runs it.
 _UNSAFE = frozenset(
     {"input", "os", "shutil", "subprocess", "sleep", ".sleep", ".unlink", ".rename", ".write"}
@@ -126,6 +128,7 @@ class _Search:
         self.banned = {name.rpartition(".")[2] for name in banned}
         self.banned -= _mentions([function.tree for function in bench.functions])
         self.steps = _SEARCH_STEPS
+        self.steps_to_call = _STEPS_TO_CALL
         self.most_cost = _MOST_COST
         self.limits = [_SHORT_RUN] * len(trials)
         self.order = list(range(len(trials)))  # those that have caught a candidate come first
@@ -221,7 +224,7 @@ class _Search:
         except (OutOfSteps, SystemExit, Exception):
             return _STOPPED
         finally:
-            self.steps -= _STEPS_TO_CALL + _STEPS_TO_ASK * len(self.bench.stand_ins)
+            self.steps -= self.steps_to_call + _STEPS_TO_ASK * len(self.bench.stand_ins)
             self.steps -= limit - max(meter.left, 0)
 
     def _edits(self, version: _Version) -> list[tuple[float, int, Edit]]:
@@ -249,21 +252,31 @@ class _Search:
         ]
 
     def _lines_run(self, version: _Version) -> set[tuple[str, int]]:
-        """Return the lines that the wrong calls go through. No other edit could fix them."""
+        """Return the lines that the wrong calls go through. No other edit could fix them.
+
+        This also measures the work that a call does in packages, to charge later calls with it.
+        """
         lines = set()
+        wrong, in_packages = self._wrong_trials(version), count()
 
         def trace(frame: FrameType, event: str, argument: object) -> Any:
             lines.add((frame.f_code.co_filename, frame.f_lineno))
-            return trace if METER in frame.f_globals else None
+            if METER in frame.f_globals:
+                return trace
+            if str(frame.f_globals.get("__name__")).partition(".")[0] not in _QUICK:
+                next(in_packages)
+            return None
 
         self.bench.install(version.codes)
         before = sys.gettrace()
         sys.settrace(trace)
         try:
-            for index in self._wrong_trials(version):
+            for index in wrong:
                 self._call(index, self.limits[index])
         finally:
             sys.settrace(before)
+        work = _STEPS_IN_PACKAGE * next(in_packages) // max(len(wrong), 1)
+        self.steps_to_call = max(self.steps_to_call, work)
         return lines
 
     def _edited(self, parent: _Version, index: int, edit: Edit) -> _Version | None:
