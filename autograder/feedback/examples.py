@@ -15,7 +15,7 @@ from ..result import Cell, Example
 from ..text import one_line, printable, shortened
 from ..values.compare import Difference, Numbers, Tolerance, as_numbers, difference, right_cells
 from ..values.kinds import Packed
-from ..values.show import as_json, as_text
+from ..values.show import as_grid, as_json, as_text
 from ..values.wire import Opaque
 from ..worker.program import TOO_EARLY
 from ..worker.protocol import Frame, Outcome
@@ -49,7 +49,7 @@ def example_of(result: CaseResult, tolerance: Tolerance, *, digits: int = 4) -> 
         return (
             shortened(printable(value or "(nothing)"), 1500)
             if is_output
-            else as_text(value, digits)
+            else as_grid(value, digits) or as_text(value, digits)
         )
 
     got = outcome.value if outcome.kind == "returned" else sentence

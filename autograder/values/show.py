@@ -13,6 +13,7 @@ from .kinds import BAD_PARTS, KINDS, Packed
 from .wire import MAX_DEPTH, Opaque
 
 _MOST_ITEMS = 25
+_MOST_ROWS, _MOST_COLUMNS = 12, 8
 _IMPORTS = {
     "np.": "import numpy as np",
     "pd.": "import pandas as pd",
@@ -59,6 +60,37 @@ def as_text(value: Any, digits: int = 4, depth: int = 4) -> str:
     if isinstance(value, Packed | Opaque):
         return shortened(_packed(value, inner), 600)
     return shortened(_container(value, inner, _MOST_ITEMS), 600)
+
+
+def as_grid(value: Any, digits: int) -> str | None:
+    """Return a DataFrame or a Series as rows and columns, or None if it is neither or is empty."""
+    if not (isinstance(value, Packed) and value.kind in ("DataFrame", "Series")):
+        return None
+
+    def column(top: str, cells: Any) -> list[str]:
+        texts = [top, *(_cell_text(cell, digits) for cell in cells[:_MOST_ROWS])]
+        return [text.rjust(max(map(len, texts))) for text in texts]
+
+    with suppress(*BAD_PARTS):
+        if value.kind == "Series":
+            rows, cells = value.parts[:2]
+            names, columns, size = [""], [column("", cells)], f"{len(rows)}"
+        else:
+            names, rows, cells = value.parts[:3]
+            shown = islice(zip(names, cells, strict=True), _MOST_COLUMNS)
+            columns = [column(_cell_text(name, digits), own) for name, own in shown]
+            size = f"{len(rows)} × {len(names)}"
+        lines = ["  ".join(line) for line in zip(column("", rows), *columns, strict=True)]
+        is_cut = len(rows) > _MOST_ROWS or len(names) > _MOST_COLUMNS
+        title = f"A {value.kind} of size {size}{', which starts' * is_cut}:"
+        return "\n".join(filter(str.strip, [title, *lines])) if len(rows) and columns else None
+    return None
+
+
+def _cell_text(cell: Any, digits: int) -> str:
+    is_date = isinstance(cell, Packed) and cell.kind == "date"
+    text = str(cell.parts[0]).removesuffix("T00:00:00") if is_date else as_text(cell, digits)
+    return shortened(printable(text), 60)
 
 
 def _container(value: Any, write: Callable[[Any], str], most: int) -> str:
