@@ -86,6 +86,7 @@ def local_checks(
         },
         "packages": environment.names,
         "modules": environment.modules,
+        "preload": environment.preload,
         "versions": {
             name: versions
             for name in environment.names

@@ -22,6 +22,7 @@ from ..submission.source import helper_source
 from ..submission.types import Upload
 from ..values import wire
 from ..values.compare import Tolerance, problem_with
+from ..worker.imports import import_all
 from ..worker.protocol import Outcome, Step
 from .connection import LocalConnection
 
@@ -35,6 +36,8 @@ class LocalChecks:
 
     def check(self, function: str) -> tuple[str, str]:
         """Return the verdict, which is passed, failed or undecided, and the feedback."""
+        if missing := [name for name in self._index["wanted"] if name not in self._files]:
+            return "failed", f"There is no {missing[0]} in this folder. Save your work by that name."
         result = self._result
         own = next((other for other in result.to_fix if other.name == function), None)
         if own is None:
@@ -65,8 +68,15 @@ class LocalChecks:
                 yield f"{name} is missing or changed. Gradescope uses the one from the handout."
 
     @cached_property
+    def _files(self) -> dict[str, bytes]:
+        return dict(_python_files(self._folder))
+
+    @cached_property
     def _result(self) -> Result:
-        index = self._index
+        index, files = self._index, self._files
+        os.environ["MPLBACKEND"] = "agg"  # or plt.show() would wait for a window to be closed
+        code = b"".join(files.values())
+        import_all([name for name in index["preload"] if name.encode() in code])
         settings = settings_from(index["settings"])
         store = Store.of(wire.decode(self._archive.read("cases")))
         groups = {f: PUBLIC if store.cases(f, PUBLIC) else SEARCH for f in self.functions}
@@ -83,7 +93,6 @@ class LocalChecks:
             connect=partial(LocalConnection, self._folder, index["modules"]),
             reference=lambda: self._recorded_answer,
         )
-        files = dict(_python_files(self._folder))
         return grade_submission(homework, Upload(next(iter(index["wanted"])), files, ()))
 
     def _read(self, function: str) -> Any:

@@ -42,7 +42,12 @@ def restrict(modules: Sequence[str], preload: Sequence[str], folder: str | None)
     _replace_entropy()
     if folder and "matplotlib" in modules:
         _set_up_matplotlib(folder)
-    for name in preload:
+    import_all(preload)
+
+
+def import_all(packages: Sequence[str]) -> None:
+    """Import packages and their slow parts, so that no student's time is spent on that."""
+    for name in packages:
         for part in ["", *(f".{part}" for part in _SLOW_PARTS.get(name, "").split())]:
             with suppress(Exception):  # whoever needs it will get the same error
                 importlib.import_module(name + part)
