@@ -26,4 +26,6 @@ def blamed_on(what: object) -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if f"{os.sep}reference{os.sep}" in frame.filename]
         account = "".join([*traceback.format_list(own), *traceback.format_exception_only(error)])
+        if isinstance(error, ModuleNotFoundError):
+            account += "If that is a package, list it under `packages` in assignment.toml."
         raise GraderFault(f"{what} failed:\n{account.rstrip()}") from error

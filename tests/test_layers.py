@@ -9,9 +9,8 @@ from tests.support import ROOT
 
 # Each part may import only those before it.
 ORDER = """
-    errors text files authoring values worker sandbox submission assignment result feedback grading
-    local
-    platforms build batch cli __main__
+    errors text progress files authoring values worker sandbox submission assignment result
+    feedback grading local platforms build batch cli __main__
 """.split()  # noqa: SIM905
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path

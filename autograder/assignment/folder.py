@@ -33,6 +33,7 @@ BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else PACKAGE.parent
 _NOT_SOURCES = {"assignment.toml", "graders", "hidden", "sample", "solutions", "templates"}
 _DECLARATIONS = ("cases", "mistakes")
 _NOT_SOLUTION = {*_NOT_SOURCES, *_DECLARATIONS, "provided"}
+_TOP_FOLDERS = ("reference", "student_template")
 _NOT_OURS = "is not an autograder.zip from `autograder build`"
 _DEFINED = re.compile(rb"(?m)^(?:(?:async +)?def +|class +|(?=\w+ *[:=]))(\w+)")
 
@@ -221,7 +222,9 @@ def editable(where: Path | None) -> Assignment:
     """Return the assignment in a folder: by default the current one's, or else the bundled one."""
     if where and where.is_file():
         raise UserError(f"This command needs an assignment's folder, and {where} is a file.")
-    return Assignment(where or (Path() if is_assignment(Path()) else BUNDLED))
+    here = Path.cwd()
+    inside = [p.parent for p in (here, *here.parents) if p.name in _TOP_FOLDERS]
+    return Assignment(where or next(filter(is_assignment, [here, *inside]), BUNDLED))
 
 
 @contextmanager

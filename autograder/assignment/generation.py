@@ -2,9 +2,10 @@
 
 import hashlib
 import inspect
+import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from statistics import mode
 from typing import Any
@@ -149,7 +150,7 @@ class _Generator:
         # The hash keeps one group's inputs from telling anything of the seed or another group.
         key = hashlib.sha256(f"{seed}/{function}/{group}".encode()).digest()
         rng = np.random.RandomState(np.frombuffer(key, "<u4"))
-        with blamed_on(f"Making the {group!r} cases of {function}"):
+        with blamed_on(f"Making the {group!r} cases of {function}"), _seeded(key):
             drawn = [
                 (case, self._stored(function, case))  # at once, as a maker may reuse its arrays
                 for maker in self.makers[function][group]
@@ -200,7 +201,7 @@ class _Generator:
         value = wire.decode(outcome.value, others.append)
         if others:
             raise fault(
-                f"gives a {others[0].description}, and an answer can only be data of up to "
+                f"gives <{others[0].description}>, and an answer can only be data of up to "
                 f"{MAX_ANSWER // 2**20} MB. Use Case.script to turn it into data."
             )
         stored.expected = value if case.truth is None else stored.expected
@@ -223,9 +224,23 @@ class _Generator:
             stored.extra = label, wire.as_data(compute(*stored.args, **stored.kwargs))
 
 
+@contextmanager
+def _seeded(key: bytes) -> Iterator[None]:
+    """Make `random` and `np.random` follow the seed too, as pandas and scikit-learn use them."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(key)
+    np.random.seed(np.frombuffer(hashlib.sha256(key).digest(), "<u4"))
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+
 def _cases_of(maker: Callable[..., Any], rng: Any, corpus: Rows | None) -> Iterable[Case]:
     extra = {"corpus": corpus} if "corpus" in inspect.signature(maker).parameters else {}
-    for case in maker(rng, **extra) or ():
+    made = maker(rng, **extra) or ()
+    for case in made if isinstance(made, Iterable) else [None]:
         if not isinstance(case, Case):
             raise GraderFault(f"{maker.__name__} must yield each input as Case(...).")
         yield case
@@ -235,7 +250,8 @@ def _account(outcome: Outcome) -> str:
     if outcome.kind == "returned":
         return f"It returns {as_text(wire.decode(outcome.value))}."
     if outcome.kind != "raised":
-        return outcome.message if outcome.kind == "missing" else f"It {outcome.message}."
+        message = outcome.message.removesuffix(" Keep the def line as the template has it.")
+        return message if outcome.kind == "missing" else f"It {message}."
     lines = [f"It raised {outcome.error}: {outcome.message}"]
     lines += [f"  {file}, line {line}: {code}" for file, line, _, code in outcome.frames]
     advice = {

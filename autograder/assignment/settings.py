@@ -116,9 +116,18 @@ def read_settings(path: Path, defaults: Mapping[str, Any] | None = None) -> Sett
         raise UserError(
             f"{path}: prerequisites form a cycle: {' → '.join(error.args[1])}"
         ) from None
-    except (tomli.TOMLDecodeError, _Invalid) as error:
+    except tomli.TOMLDecodeError as error:
+        raise UserError(f"{path}: {error}{_about_line(error.doc, error.lineno)}") from None
+    except _Invalid as error:
         raise UserError(f"{path}: {error}") from None
     return settings
+
+
+def _about_line(text: str, number: int) -> str:
+    """Quote a line that isn't TOML, and say how values are written."""
+    line = text.split("\n")[number - 1].strip()
+    advice = '\nWrite values as in: title = "Straight quotes", salvage = true, rtol = 0.001'
+    return f"\n    {line[:200]}{advice * ('=' in line)}" if line else ""
 
 
 def check_function_names(path: Path, settings: Settings, graded: Collection[str]) -> None:

@@ -24,6 +24,7 @@ from ..grading.checks import CheckSpec
 from ..grading.grader import Grader
 from ..grading.phases import grade_submission
 from ..grading.session import Homework, Session
+from ..progress import progress
 from ..result import Result
 from ..values import wire
 from ..values.show import as_code, as_text
@@ -186,12 +187,14 @@ class Audit:
         return Row("The feedback can be written", _count(results, "submission"), failures)
 
     def _constants_row(self) -> Row:
-        failures = []
+        failures, remarks = [], []
         public = [(function, group) for function, group in self.graded if not is_hidden(group)]
         for function, group in public:
             first, *others = self.store.cases(function, group)
             tolerance = self.tolerance(function)
-            if all(
+            if not (others or first.args or first.kwargs):
+                remarks.append(f"{function} gets no input, so its answer can be copied.")
+            elif all(
                 other.raises == first.raises
                 and (first.raises or not verdict(other, first.expected, tolerance)[0])
                 for other in others
@@ -199,9 +202,8 @@ class Audit:
                 failures.append(
                     f"every {group} case of {function} has the same answer. Add one that differs."
                 )
-        return Row(
-            "A constant earns nothing", _count(public, "public group"), failures, (), bool(public)
-        )
+        evidence = _count(public, "public group")
+        return Row("A constant earns nothing", evidence, failures, remarks, bool(public))
 
     def _mistakes_rows(self) -> Iterator[Row]:
         margins: dict[str, float] = {}
@@ -269,7 +271,7 @@ class Audit:
         deciding = [s for s in specs if s.blank.hidden or s.function not in with_hidden]
         others = [*(s for s in specs if s not in deciding and not s.test), *self.homework.searches]
         failures, remarks = [], []
-        for file, (line, change, source) in self._mutants:
+        for file, (line, change, source) in progress(self._mutants, len(self._mutants), "mutants"):
             session = Session(self._quick, self.grader.own_upload({file: source.encode()}))
             if not _first_wrong(session, deciding):
                 where = f"{file}:{line}: {change}"
@@ -285,7 +287,7 @@ class Audit:
 
     def _seeds_row(self, count: int) -> Row:
         failures = []
-        for _ in range(count):
+        for _ in progress(range(count), count, "seeds"):
             seed = int.from_bytes(os.urandom(4), "big")
             try:
                 store = generated(self.assignment, seed, self.store.header.corpus)

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 
 from ..assignment.folder import Assignment
 from ..assignment.settings import nearest
-from ..assignment.store import Store
-from ..authoring import SEARCH
+from ..assignment.store import Store, is_hidden
+from ..authoring import PUBLIC, SEARCH
 from ..errors import GraderFault
 from ..feedback.render import TEMPLATES, Renderer
 from ..files import files_in
@@ -37,6 +37,13 @@ def unused_parts(
         yield from (
             f"no grader uses the {g!r} cases of {function}" for g in groups if g not in named
         )
+        for group in filter(is_hidden, groups):
+            near = get_close_matches(group.lower(), [PUBLIC, SEARCH], 1, 0.8)
+            if near and near[0] not in groups:
+                yield (
+                    f"{function} has a group {group!r}, which is hidden and earns points. If you "
+                    f"mean {near[0]!r}, write exactly that, with only spaces between groups."
+                )
     for check in checks:
         for tag in check.tags[1:-1]:
             if near := get_close_matches(tag.lower(), ["public", "hidden"], 1, 0.8):

@@ -75,7 +75,7 @@ def audited(
 def _show(row: "Row") -> bool:
     status = "FAIL" if row.failures else "pass" if row.tested else "----"
     untested = "" if row.tested else ", so this shows nothing"
-    print(f"{status}  {row.claim:<38}{row.evidence}{untested}")
+    print(f"{status}  {row.claim:<38}{row.evidence}{untested}", flush=True)
     for text in dict.fromkeys([*row.failures, *row.remarks]):
         print(textwrap.indent(printable(text), " " * 8))
     return not row.failures

@@ -1,15 +1,11 @@
 """`autograder grade --batch CLASS`"""
 
 import gc
-import sys
 from argparse import Namespace
-from collections.abc import Iterable
-from typing import TypeVar
 
 from ..assignment.folder import opened
 from ..errors import UserError
-
-_T = TypeVar("_T")
+from ..progress import progress
 
 
 def main(options: Namespace) -> int:
@@ -32,18 +28,9 @@ def main(options: Namespace) -> int:
             new_data=options.new_data,
             student_view=options.student_view,
         )
-        rows, text = grade_class(assignment, batch, _with_progress_bar)
+        rows, text = grade_class(assignment, batch, progress)
     print(text)
     scores = [row.summary.score for row in rows if row.summary.score is not None]
     if len(scores) < len(rows):
         return 2
     return int(options.min_score is not None and any(s < options.min_score for s in scores))
-
-
-def _with_progress_bar(finished: Iterable[_T], total: int) -> Iterable[_T]:
-    if not sys.stderr.isatty():
-        return finished
-    from tqdm import tqdm
-
-    tqdm.monitor_interval = 0  # no thread, as a killed grader is replaced by a fork
-    return tqdm(finished, total=total, unit=" submissions", leave=False)

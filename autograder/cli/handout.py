@@ -3,10 +3,13 @@
 from argparse import Namespace
 
 from ..assignment.folder import editable
+from ..errors import UserError
 
 
 def main(options: Namespace) -> int:
     assignment = editable(options.assignment)
+    if assignment.installed:
+        raise UserError("This folder is not an assignment. `autograder init DIR` makes one.")
     assignment.environment.activate()  # before NumPy is imported
     from ..assignment.hidden import current_store
     from ..build.handout import handout_files, update_template

@@ -24,8 +24,8 @@ _VERDICTS = {
     "skipped": "This check was skipped, so it earns nothing",
 }
 _UNTOUCHED = (
-    "The homework is not written yet: every function is still as it is in the template. Did you "
-    "upload the right file, and save it first?"
+    "The homework is not written yet: every function is still as it is in the template. Is this "
+    "the right file, and did you save it?"
 )
 
 

@@ -37,7 +37,7 @@ class LocalChecks:
     def check(self, function: str) -> tuple[str, str]:
         """Return the verdict, which is passed, failed or undecided, and the feedback."""
         if missing := [name for name in self._index["wanted"] if name not in self._files]:
-            return "failed", f"There is no {missing[0]} in this folder. Save your work by that name."
+            return "failed", f"There is no {missing[0]} here. Save your work with that name."
         result = self._result
         own = next((other for other in result.to_fix if other.name == function), None)
         if own is None:
