@@ -5,15 +5,17 @@ import inspect
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
+from importlib.util import decode_source
+from pathlib import Path
 from statistics import mode
 from typing import Any
 
 import numpy as np
 
 from ..authoring import SEARCH, Case, top_level_name, top_level_names
-from ..errors import GraderFault, blamed_on
+from ..errors import GraderFault, UserError, blamed_on
 from ..sandbox.runner import Job, request
 from ..values import wire
 from ..values.compare import Tolerance, as_numbers, problem_with
@@ -38,9 +40,18 @@ _PUBLIC_SEED = "public"
 
 def generate(assignment: Assignment, seed: int, corpus: Rows | None) -> dict[str, dict[str, bytes]]:
     """Return the packed cases, by function and then by group."""
+    for name in [*assignment.solution_files(), "cases.py", "mistakes.py"]:
+        _check_encoding(assignment.reference / name)
     with closing(ReferenceRunner.trusted(assignment)) as reference, assignment.importable():
         generator = _Generator(assignment, reference, seed, corpus)
         return {function: generator.groups(function) for function in generator.makers}
+
+
+def _check_encoding(path: Path) -> None:
+    with suppress(SyntaxError, UnicodeError):
+        if not path.exists() or "\0" not in decode_source(path.read_bytes()):
+            return
+    raise UserError(f"Python can't read the text of {path}. Save it as UTF-8.")
 
 
 class _Generator:
@@ -254,14 +265,12 @@ def _account(outcome: Outcome) -> str:
         return message if outcome.kind == "missing" else f"It {message}."
     lines = [f"It raised {outcome.error}: {outcome.message}"]
     lines += [f"  {file}, line {line}: {code}" for file, line, _, code in outcome.frames]
-    advice = {
-        "FileNotFoundError": "Put the files that it reads in reference/provided/.",
-        "ModuleNotFoundError": "List the package under `packages` in assignment.toml.",
-    }
-    if "No module named" in outcome.message:
-        return "\n".join([*lines, advice["ModuleNotFoundError"]])
-    expected = f"If that is right, give the case `raises={outcome.error}`."
-    return "\n".join([*lines, advice.get(outcome.error, expected)])
+    advice = f"If that is right, give the case `raises={outcome.error}`."
+    if "FileNotFoundError" in lines[0]:  # here, or in a top-level line that was skipped
+        advice = "Put the files that it reads in reference/provided/."
+    elif "No module named" in lines[0]:
+        advice = "List the package under `packages` in assignment.toml."
+    return "\n".join([*lines, advice])
 
 
 def _not_data(value: object) -> wire.Opaque:

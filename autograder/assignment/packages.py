@@ -10,9 +10,9 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
+from ..errors import UserError
 from ..files import write_atomically
 from ..sandbox.environment import Environment, own_numpy
 
@@ -95,9 +95,14 @@ def lock_for(packages: Sequence[str], root: Path) -> str:
 
 
 def _read_lock(root: Path) -> str:
-    with suppress(FileNotFoundError):
-        return (root / LOCK).read_text("utf-8-sig", "replace")
-    return ""
+    path = root / LOCK
+    text = path.read_text("utf-8-sig", "replace") if path.exists() else ""
+    if not all(map(name_in, _pins(text))):
+        raise UserError(
+            f"{path} is not a list of packages in UTF-8. Restore it from git, or delete it to "
+            "choose the versions again."
+        )
+    return text
 
 
 def _pins(text: str) -> tuple[str, ...]:

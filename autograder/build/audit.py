@@ -129,6 +129,11 @@ class Audit:
 
     def _solutions_row(self) -> Row:
         failures = list(self._solution_failures(self.homework))
+        failures += [
+            f"{note}\nThe answers may depend on that. Fix it, or remove it from the reference."
+            for note in self.reference.notes
+            if "was skipped" in note
+        ]
         for function, groups in self.store.groups.items():
             with_nan = {g for g in groups for c in self.store.cases(function, g) if _has_nan(c)}
             if with_nan and all(map(is_hidden, with_nan)):

@@ -79,3 +79,27 @@ def test_pandas_homework_is_shown_as_tables_and_imported_off_the_clock(tmp_path,
     run("handout", cwd=tmp_path)
     monkeypatch.setenv("PYTHONPATH", Assignment(tmp_path).environment.folder)
     assert "1 passed" in local_checks(tmp_path / "student_template", {"m.py": solution})
+
+
+def test_a_failing_line_of_the_reference_fails_the_audit(tmp_path):
+    solution = "RATE = 1\nRATE = int('two')\ndef double(x):\n    return RATE * x\n"
+    write_files(doubling(tmp_path), {"reference/m.py": solution})
+    assert "`RATE = int('two')`, was skipped" in run("audit", cwd=tmp_path, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("reference/m.py", "cp1252"),
+        ("reference/m.py", "utf-16"),
+        ("reference/cases.py", "utf-16"),
+        ("packages.lock", "utf-16"),
+    ],
+)
+def test_a_file_in_another_encoding_is_named(name, encoding, tmp_path):
+    path = doubling(tmp_path) / name
+    text = path.read_text() if path.exists() else "numpy==2.2.6\n"
+    path.write_text(f"{text}# café\n", encoding)
+    said = run("handout", cwd=tmp_path, status=2).stderr
+    assert name in said
+    assert "UTF-8" in said
