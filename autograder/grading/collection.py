@@ -112,8 +112,10 @@ class Collection:
         self._fixtures.run([(spec, self._items[spec.test]) for spec in specs], store, link, folder)
 
     def close(self) -> None:
+        here = os.getcwd()
         self._closed.set()
         self._thread.join()
+        os.chdir(here)  # pytest goes back to where it started, among the provided files
 
 
 def _spec_of(item: pytest.Function, assignment: Assignment, has_hooks: bool) -> CheckSpec:

@@ -103,3 +103,11 @@ def test_a_file_in_another_encoding_is_named(name, encoding, tmp_path):
     said = run("handout", cwd=tmp_path, status=2).stderr
     assert name in said
     assert "UTF-8" in said
+
+
+def test_output_goes_to_the_current_folder_with_graders_and_provided_files(tmp_path):
+    graders = '@weight(1)\n@tags("double")\ndef test(student):\n    assert student.double(2) == 4'
+    write_assignment(tmp_path, DOUBLE, graders=graders, **{"provided/data.csv": "a"})
+    run("build", cwd=tmp_path)
+    assert (tmp_path / "dist/autograder.zip").exists()
+    assert [path.name for path in (tmp_path / "reference/provided").iterdir()] == ["data.csv"]
