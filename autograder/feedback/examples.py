@@ -150,9 +150,13 @@ def _describe(
     place = f"At {where}, your answer" if where else "It"
     if isinstance(expected, dict | set) and isinstance(got, dict | set):
         item = "the key " * isinstance(expected, dict)
-        if missing := set(expected) - set(got):
-            return f"{place} lacks {item}{min(map(as_text, missing))}.", ""
-        return f"{place} shouldn't have {item}{min(map(as_text, set(got) - set(expected)))}.", ""
+        sides = set(expected) - set(got), set(got) - set(expected)
+        for n in 6, 17:  # items that differ only by a rounding error are named last
+            missing, extra = ({as_text(own, n) for own in side} for side in sides)
+            if missing - extra:
+                return f"{place} lacks {item}{min(missing - extra)}.", ""
+            if extra - missing:
+                return f"{place} shouldn't have {item}{min(extra - missing)}.", ""
     if isinstance(expected, str) and "\n" in got + expected:
         lines = enumerate(zip_longest(got.split("\n"), expected.split("\n")), 1)
         number, pair = next((number, pair) for number, pair in lines if pair[0] != pair[1])

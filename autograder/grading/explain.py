@@ -83,10 +83,11 @@ def _setting(run: CheckRun) -> tuple[bool, bool]:
 
 
 def _forbidden(evidence: Evidence) -> Diagnosis | None:
+    entries = {(file, line): entry for file, line, entry in evidence.outline.forbidden}
     sentences = [
         f"Line {line} of {file}, `{_line(evidence.session, file, line).strip()}`, uses "
         f"`{entry}`, which this homework doesn't allow here."
-        for file, line, entry in evidence.outline.forbidden[:3]
+        for (file, line), entry in list(entries.items())[:3]
     ]
     return Diagnosis(message=one_line(" ".join(sentences))) if sentences else None
 

@@ -169,7 +169,8 @@ def _in_structure(got: Any, expected: Any, tolerance: Tolerance) -> Difference |
     elif type(got) is not type(expected):
         return Difference("type", got, expected)
     else:
-        return None if got == expected else Difference("values", got, expected)
+        is_right = got == expected or (type(got) is set and _are_close(got, expected, tolerance))
+        return None if is_right else Difference("values", got, expected)
     if not fits:
         return Difference("shape", got, expected)
     for key, value in items:
@@ -177,6 +178,15 @@ def _in_structure(got: Any, expected: Any, tolerance: Tolerance) -> Difference |
             comma = ", " * found.where[:1].isalpha()  # as in "[0], column 'age'"
             return found._replace(where=f"[{key!r}]{comma}{found.where}")
     return None
+
+
+def _are_close(got: set[Any], expected: set[Any], tolerance: Tolerance) -> bool:
+    """Pair up the items that aren't in both sets, as floats get the tolerance here too."""
+    with suppress(TypeError):  # they have no order
+        ours, theirs = sorted(expected - got), sorted(got - expected)
+        if len(ours) == len(theirs):
+            return not any(difference(*pair, tolerance) for pair in zip(theirs, ours, strict=True))
+    return False
 
 
 def _in_packed(got: Any, expected: Packed, tolerance: Tolerance) -> Difference | None:

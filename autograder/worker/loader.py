@@ -108,7 +108,10 @@ class Loader:
         for statement in statements:
             self._run(namespace, filename, statement)
             for name in statement.names:
-                if callable(value := namespace.get(name)) and not _is_stub(value):
+                if name == "*":  # `from numpy import *` brings its own mean
+                    hidden = (n for n in written if self._is_taken_over(n, namespace, written))
+                    replaced = dict.fromkeys(hidden, statement.line) | replaced
+                elif callable(value := namespace.get(name)) and not _is_stub(value):
                     written[name] = value
                     replaced.pop(name, None)
                 elif name in written and name in self._graded:
@@ -117,13 +120,23 @@ class Loader:
             if name not in namespace:
                 continue
             what, advice = "a value of the same name", "give the value another name"
-            if callable(namespace[name]):
+            if _is_stub(namespace[name]):
                 what, advice = "an empty stub, so it is defined twice", "delete the stub"
+            elif callable(namespace[name]):
+                what, advice = "one that it imports", "move that line to the top of the file"
             namespace[name] = written[name]
             remark = f"Line {line} of {filename} replaces the function {name} with {what}."
             self.skipped.append(
                 Skipped("", 0, "", f"{remark} We graded the function you wrote; {advice}.")
             )
+
+    def _is_taken_over(
+        self, name: str, namespace: Mapping[str, object], written: Mapping[str, object]
+    ) -> bool:
+        """Tell whether a graded name has come to mean something from a library."""
+        value = namespace.get(name)
+        is_own = self._file_of(str(getattr(value, "__module__", "")))
+        return name in self._graded and value is not written[name] and not is_own
 
     def _run(self, namespace: dict[str, object], filename: str, statement: Statement) -> None:
         stop = self._stopped.get((filename, statement.line))

@@ -12,6 +12,10 @@ def unit(v):
     return v / np.linalg.norm(v)
 def halves(n):
     return 1, n - 1
+def tenths(xs):
+    return {x / 10 for x in xs}
+def split(xs):
+    return xs[:1], xs[1:]
 class Stack:
     def __init__(self):
         self.items = []
@@ -32,6 +36,9 @@ CASES = """
     @cases("public", "halves")
     def numbers(rng):
         yield Case(5, compare=lambda got, expected: sum(got) == sum(expected))
+    @cases("public", "tenths", "split")
+    def lists(rng):
+        yield Case([3, 7, 9])
     @cases("public", "Stack")
     def stacks(rng):
         yield Case().then("push", 1).then("push", 2).then("pop")
@@ -41,6 +48,9 @@ CHANGES = {
     "list": ("v / np.linalg.norm(v)", "list(-v / np.linalg.norm(v))"),
     "nested": ("[x for", "[[x] for"),
     "inexact": ("1, n - 1", "[1, n - 1]"),
+    "rounding": ("x / 10", "x * 0.1"),
+    "fewer": ("x / 10 for x in xs", "x * 0.1 for x in xs[:-1]"),
+    "star": ("class Stack", "from numpy import *\nclass Stack"),
     "early": ("< 1", "<= 1"),
 }
 
@@ -66,7 +76,18 @@ def test_a_list_of_lists_is_not_a_flat_list(graded):
 def test_only_the_last_call_may_raise_the_expected_exception(graded):
     assert graded["early"].failing == {"Stack"}
     assert "Only the last one should raise IndexError." in graded["early"].text
-    assert graded["early"].extra("Stack", "lines") == [14]
+    assert graded["early"].extra("Stack", "lines") == [18]
+
+
+def test_the_floats_in_a_set_get_the_tolerance(graded):
+    assert graded["rounding"].failing == set()
+    assert graded["fewer"].failing == {"tenths"}
+    assert "It lacks 0.9." in graded["fewer"].text
+
+
+def test_a_star_import_does_not_take_the_place_of_a_graded_function(graded):
+    assert graded["star"].failing == set()
+    assert "replaces the function split with one that it imports" in graded["star"].text
 
 
 def test_each_run_of_a_program_starts_afresh(tmp_path):
