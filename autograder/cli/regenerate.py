@@ -4,7 +4,6 @@ from argparse import Namespace
 from collections import Counter
 
 from ..assignment.folder import editable
-from ..assignment.hidden import regenerate
 from ..text import one_line
 
 _GUESSABLE = 2**64
@@ -12,6 +11,9 @@ _GUESSABLE = 2**64
 
 def main(options: Namespace) -> int:
     assignment = editable(options.assignment)
+    assignment.environment.activate()  # before NumPy is imported
+    from ..assignment.hidden import regenerate
+
     rows = None
     if options.corpus:
         from ..assignment.corpus import read_corpus

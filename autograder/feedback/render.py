@@ -83,7 +83,7 @@ class Renderer:
             where = f"reference/templates/{Path(own[-1].filename).name}" if own else name
             line = f" at line {own[-1].lineno}" if own else ""
             upgrade = (
-                "\nIf a file in reference/templates is from an earlier version of the grader, copy "
+                " If a file in reference/templates is from an earlier version of the grader, copy "
                 f"the new template from {TEMPLATES} and edit it again."
             ) * self._overrides.is_dir()
             raise GraderFault(f"The template {where} failed{line}: {error}.{upgrade}") from error

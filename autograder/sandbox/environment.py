@@ -7,10 +7,9 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-# So that packages open no windows, lock no files, and start no threads or processes of their own.
+# So that packages open no windows, and start no threads or processes of their own.
 PACKAGE_SETTINGS = {
     "MPLBACKEND": "agg",
-    "HDF5_USE_FILE_LOCKING": "FALSE",
     "JOBLIB_MULTIPROCESSING": "0",
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",

@@ -94,6 +94,10 @@ def compile_filter(*, programs: bool) -> Callable[[], None] | None:
     # Not F_SETOWN or FIOSETOWN, which send signals.
     for command in ("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL"):
         rules.add_rule(ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, command)))
+    # A real lock on a shared file could signal to a classmate's worker. SQLite needs only a yes.
+    rules.add_rule(ERRNO(0), "flock")
+    for command in ("F_SETLK", "F_SETLKW"):
+        rules.add_rule(ERRNO(0), "fcntl", Arg(1, EQ, getattr(fcntl, command)))
     for request in (termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS):
         rules.add_rule(ALLOW, "ioctl", Arg(1, EQ, request))
     own_process = Arg(0, EQ, os.PRIO_PROCESS), Arg(1, EQ, 0)
