@@ -212,20 +212,20 @@ def _is_final(assignment: Coursework, entry: Entry, times: Metadata) -> bool:
 
 
 def _remarks(rows: Sequence[Row], batch: Batch) -> Iterator[str]:
-    unsure = [row.entry for row in rows if not row.final]
-    if names := [entry.name for entry in unsure if entry.submitted_at]:
+    unsure = [row for row in rows if not row.final]
+    if names := [row.label for row in unsure if row.entry.submitted_at]:
         yield (
             f"No deadline is recorded for {some(names)}. To apply the late penalty, give the "
             "deadline with --due, and any later ones with --extensions."
         )
-    if names := [entry.name for entry in unsure if not entry.submitted_at]:
+    if names := [row.label for row in unsure if not row.entry.submitted_at]:
         yield (
             f"The files don't say when these were handed in, so apply any late penalty yourself: "
             f"{some(names)}."
         )
     if batch.due and (recorded := sum(row.entry.recorded is not None for row in rows)):
         yield f"--due was not used for the {recorded} whose results record their own deadline."
-    if names := [row.entry.name for row in rows if row.entry.over_limit]:
+    if names := [row.label for row in rows if row.entry.over_limit]:
         yield (
             f"Not regraded, as the exported submission was over the attempt limit: {some(names)}. "
             "Each keeps its score. To regrade one, make its last graded submission the active one "

@@ -98,7 +98,12 @@ def _positive(text: str) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    parser = _parser()
+    options, others = parser.parse_known_args(arguments)
+    if options.command == "inspect" and not any(word.startswith("-") for word in others):
+        options.functions += others  # older Pythons miss the names that follow an option
+    elif others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
     name = "batch" if options.command == "grade" and options.batch else options.command
     try:
         if os.name == "nt":

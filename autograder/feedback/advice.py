@@ -41,6 +41,8 @@ _ADVICE = {
     "for ( ) in place of [ ].",
     r"^(Type|Attribute)Error: .*'NoneType'": "A value is None. That is what you get from a "
     "function with no return statement, and from methods such as append and sort.",
+    r"^NameError: name '(np|pd|plt|numpy|math|re|random)' is not defined(?!.*was skipped)": "That "
+    "is the usual name of a library. If you mean the library, import it at the top of your file.",
     r"^(NameError: name|UnboundLocalError)(?!.*was skipped)": "A name is used where it has no "
     "value. Check its spelling, and where it is set.",
     r"^RecursionError": "The calls go deeper than Python allows. Check that the recursion ends.",

@@ -96,7 +96,7 @@ def _marked(session: Session, run: CheckRun, *, for_staff: bool) -> CheckResult:
     if failures and not run.complaint and (for_staff or not is_open(spec)):
         smallest = min(failures, key=lambda result: size_of(result.case))
         tolerance = session.homework.settings.tolerance(spec.function)
-        example = example_of(smallest, tolerance, digits=17 if for_staff else 4)
+        example = example_of(smallest, tolerance, digits=10 if for_staff else 4)
         if for_staff:
             example = example._replace(call=shortened(example.call, _MOST_FOR_STAFF))
         if for_staff and not spec.function.endswith(".py"):
