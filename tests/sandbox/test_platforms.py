@@ -124,3 +124,33 @@ def test_a_clone_with_windows_line_ends_turned_on_has_the_same_bytes(tmp_path):
         subprocess.run(git, cwd=tmp_path, env=env, check=True, capture_output=True)
     for name in names:
         assert (tmp_path / "clone" / name).read_bytes() == (ROOT / name).read_bytes()
+
+
+def test_setup_never_compiles_a_package(tmp_path):
+    python = tmp_path / ".venv/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text('#!/bin/sh\n[ "$1" = -c ] || { echo "$@" >&2; exit 9; }\n')
+    python.chmod(0o755)
+    shutil.copy(python, python.with_name("pip"))
+    for name in "setup.sh", "requirements.txt":
+        shutil.copy(ROOT / name, tmp_path)
+    env = {"PATH": os.environ["PATH"], "PYTHON": str(python)}
+    done = subprocess.run(["bash", tmp_path / "setup.sh"], env=env, capture_output=True, text=True)
+    assert "pip install" in done.stderr and "--only-binary :all:" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="seccomp is Linux's")
+def test_an_old_libseccomp_can_make_the_filter(monkeypatch):
+    import pyseccomp
+
+    from autograder.sandbox.seccomp import compile_filter
+
+    add_rule = pyseccomp.SyscallFilter.add_rule
+
+    def as_in_version_2_5_1(self, action, call, *arguments):
+        if call in ("close_range", "epoll_pwait2", "fchmodat2", "futex_waitv", "process_madvise"):
+            raise OSError(f"unknown system call {call}")
+        add_rule(self, action, call, *arguments)
+
+    monkeypatch.setattr(pyseccomp.SyscallFilter, "add_rule", as_in_version_2_5_1)
+    assert compile_filter(programs=True)
