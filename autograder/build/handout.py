@@ -12,7 +12,7 @@ from ..assignment.store import Store
 from ..files import read_tree, write_atomically
 from ..grading.checks import CheckSpec
 from ..result import CheckResult, functions_of, tidy
-from .local_checks import ARCHIVE, TEST_FILE, local_checks
+from .local_checks import ARCHIVE, TEST_FILE, local_checks, withdrawn_files
 from .stubs import stubs_of
 from .zips import Files
 
@@ -22,6 +22,8 @@ _POINTS = re.compile(rb"(<!-- points -->).*?(<!-- /points -->)", re.DOTALL)
 
 def handout_files(assignment: Assignment, store: Store, specs: Sequence[CheckSpec]) -> Files:
     files = read_tree(assignment.template) | assignment.provided
+    for name in withdrawn_files(assignment):
+        del files[name]
     checks = [spec.blank for spec in specs]
     for name, text in starting_files(assignment, functions_of(checks)).items():
         files[name] = text.encode()
@@ -57,7 +59,11 @@ def _points_table(checks: Sequence[CheckResult]) -> str:
 
 def update_template(assignment: Assignment, files: Files) -> list[str]:
     """Write the files that differ, and return their names. What they held is backed up."""
-    changed = []
+    changed = withdrawn_files(assignment)
+    for name in changed:
+        path = assignment.template / name
+        _back_up(path, path.read_bytes())
+        path.unlink()
     for name, content in files.items():
         path = assignment.template / name
         old = path.read_bytes() if path.exists() else None

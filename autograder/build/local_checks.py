@@ -22,6 +22,7 @@ from ..assignment.folder import PACKAGE, Assignment
 from ..assignment.reference import ReferenceRunner
 from ..assignment.store import Store, StoredCase, is_hidden
 from ..authoring import PUBLIC, SEARCH
+from ..files import read_tree
 from ..grading.checks import CheckSpec
 from ..sandbox.runner import Job
 from ..values import wire
@@ -111,6 +112,21 @@ def local_checks(
         catalogue = assignment.catalogues.get(function, Catalogue())
         files[f"mistakes/{function}"] = _predictions(catalogue, _open_cases(store, function))
     return zipped(files)
+
+
+def withdrawn_files(assignment: Assignment) -> list[str]:
+    """Return the template's unchanged copies of files that are no longer provided."""
+    try:
+        with zipfile.ZipFile(assignment.template / ARCHIVE) as archive:
+            digests = json.loads(archive.read("index.json"))["provided"]
+    except (OSError, zipfile.BadZipFile, KeyError):
+        return []
+    return [
+        name
+        for name, content in read_tree(assignment.template).items()
+        if name not in assignment.provided
+        and digests.get(name) == hashlib.sha256(content).hexdigest()
+    ]
 
 
 def _same_package(one: str, other: str) -> bool:

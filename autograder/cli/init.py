@@ -41,6 +41,7 @@ def _start_from(solution: Path, folder: Path) -> None:
         f"Students get the signatures and docstrings of what is graded in {solution.name}, and any "
         "code that you mark with the comment `# given`."
     )
+    print("Put any data files that it reads in reference/provided/. Students get those too.")
     print("Fill in reference/cases.py there, then run `autograder build` in that folder.")
 
 

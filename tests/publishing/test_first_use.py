@@ -111,3 +111,11 @@ def test_output_goes_to_the_current_folder_with_graders_and_provided_files(tmp_p
     run("build", cwd=tmp_path)
     assert (tmp_path / "dist/autograder.zip").exists()
     assert [path.name for path in (tmp_path / "reference/provided").iterdir()] == ["data.csv"]
+
+
+def test_a_file_that_is_no_longer_provided_leaves_the_handout(tmp_path):
+    doubling(tmp_path, **{"provided/labels.csv": "1", "provided/data.csv": "2"})
+    run("handout", cwd=tmp_path)
+    (tmp_path / "reference/provided/labels.csv").unlink()
+    run("handout", cwd=tmp_path)
+    assert [path.name for path in tmp_path.glob("student_template/*.csv")] == ["data.csv"]
