@@ -72,7 +72,7 @@ class Case:
         return case
 
     def then(self, method: str, /, *args: Any, **kwargs: Any) -> "Case":
-        """Call a method of the new object. The last call's value is graded."""
+        """Call a method of the new object. Only the last call is graded, and only it may raise."""
         self.methods.append((method, args, kwargs))
         return self
 

@@ -20,6 +20,7 @@ from ..sandbox.runner import Job, request
 from ..values import wire
 from ..values.compare import Tolerance, as_numbers, problem_with
 from ..values.show import as_text
+from ..worker.program import TOO_EARLY
 from ..worker.protocol import Outcome
 from .catalogue import Catalogue, Explanation
 from .folder import Assignment
@@ -203,6 +204,8 @@ class _Generator:
             return GraderFault(with_call(f"The reference's {function} {what}", stored))
 
         if case.raises:
+            if TOO_EARLY in outcome.errors:
+                raise fault(f"raises {outcome.error} before the last call. End the case there.")
             if judge(stored, outcome, Tolerance(0, 0)).problem:
                 raise fault(f"doesn't raise {case.raises}. {_account(outcome)}")
             return

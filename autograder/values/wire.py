@@ -9,7 +9,7 @@ import json
 import math
 import struct
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence, ValuesView
+from collections.abc import Callable, Mapping, MappingView, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -185,7 +185,7 @@ class _Encoder:
             return {"dict": [self.items(list(part), depth) for part in (value, value.values())]}
         if isinstance(value, set | frozenset):
             return {"set": self.items(list(value), depth)}
-        if isinstance(value, Sequence | ValuesView) or type(value).__module__ == "array":
+        if isinstance(value, Sequence | MappingView) or type(value).__module__ == "array":
             return self.items(value, depth)
         packed = kinds.pack(value)
         if isinstance(packed, kinds.Packed):
@@ -263,8 +263,16 @@ def _layout(text: str) -> tuple[np.dtype[Any], np.dtype[Any], tuple[int, ...], i
     return DTYPES[dtype], sent_type, shape, _cells(shape), math.prod(shape) * sent_type.itemsize
 
 
+def _frozen(key: Any) -> Any:
+    """A set inside a key was a frozenset when it was sent."""
+    if type(key) is tuple:
+        return tuple(map(_frozen, key))
+    return frozenset(key) if type(key) is set else key
+
+
 def _check_keys(keys: list[Any]) -> list[Any]:
     """Refuse keys that were chosen to collide, as they make building a dictionary quadratic."""
+    keys = [_frozen(key) if type(key) in (set, tuple) else key for key in keys]
     if len(keys) > MAX_COLLISIONS and max(Counter(map(hash, keys)).values()) > MAX_COLLISIONS:
         raise ValueError
     return keys

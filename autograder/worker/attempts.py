@@ -183,6 +183,8 @@ class _Body:
             totals = {name for n in sums if not _is_list(n.right) for name in _names_in(n)}
             _work_if(bool((names - counters) & totals))
         source = self.value(value)
+        # So is one that is overwritten in a loop, by `=` in place of `+=`.
+        _work_if(bool(self.loops and names & self.variables.keys()) and source > _From.POSITION)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             self.store(target, source)
 

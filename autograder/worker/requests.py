@@ -8,7 +8,7 @@ import inspect
 import marshal
 import os
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, MappingView, Sequence
 from contextlib import ExitStack, suppress
 from functools import lru_cache, partial, wraps
 from pathlib import Path
@@ -193,7 +193,7 @@ def _steps(script: bytes) -> list[Step]:
 
 def _is_not_just_any_sequence(value: object) -> bool:
     """Return whether to send a value as data. With exact types, a range is not a list."""
-    is_listed = isinstance(value, Sequence) or type(value).__name__ == "dict_values"
+    is_listed = isinstance(value, Sequence | MappingView)
     return isinstance(value, list | tuple | bytes) or not is_listed
 
 

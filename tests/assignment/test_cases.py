@@ -146,7 +146,7 @@ def test_each_kind_of_case_fails_just_the_wrong_function(graded):
         ("in_place", "It changes the value that it was given as values"),
         ("invalid", "split(2) One right answer: [1, 1] Yours: [0, 0]"),
         ("data", "The words are: ['a', 'b']"),
-        ("data", "Line 26 of m.py"),
+        ("data", "Line 25 of m.py"),
     ],
 )
 def test_the_feedback_fits_the_case(graded, name, phrase):
@@ -171,7 +171,7 @@ def test_the_local_checks_run_every_kind_of_case(homework):
         source = source.replace(*WRONG[name][1:])
     text = local_checks(folder, {"m.py": source, "units.py": "SCALE = 2 # mine"})
     assert "4 failed, 3 passed" in text
-    assert "Line 26 of m.py" in text
+    assert "Line 25 of m.py" in text
     assert "units.py is missing or changed" in text
 
 

@@ -194,3 +194,21 @@ def test_a_table_keeps_its_names_and_categories_also_when_it_is_pasted(tmp_path)
         "largest(pd.Series(pd.Categorical(['S', 'L', 'M'], ['S', 'M', 'L'], ordered=True), "
         "index=pd.Index([4, 5, 6], name='id'), name='size')) Expected: ['L', 'size', 'id']"
     ) in own.text
+
+
+def test_sets_of_sets_and_a_dictionarys_keys_are_data(tmp_path):
+    solution = """
+    def singles(xs): return {frozenset([x]) for x in xs}
+    def unique(xs): return list(dict.fromkeys(xs))
+    """
+    cases = """
+    @cases("public hidden search", "singles", "unique")
+    def some(rng):
+        yield from map(Case, [[1], [3, 2, 3]])
+    """
+    write_assignment(tmp_path, solution, cases)
+    wrong = solution.replace("[x]", "[x + 1]").replace("list(dict.fromkeys(xs))", "set(xs)")
+    views = solution.replace("list(dict.fromkeys(xs))", "dict.fromkeys(xs).keys()")
+    graded = grade_each(tmp_path, {"wrong": wrong, "views": views})
+    assert (graded["wrong"].score, graded["views"].score) == (0, 8)
+    assert "Expected: {frozenset({1})}" in graded["wrong"].text

@@ -72,6 +72,7 @@ print("to do")
 import torch; return 0
 """
 ATTEMPTS = """
+t = 0; for v in X:;     t = v; return t
 return X.sum(axis=5)
 np.argmax(X)
 print(np.argmax(X))
