@@ -22,6 +22,7 @@ from .session import Session
 
 _MOST_LINES = 60  # of the student's function that are quoted
 _SEARCH_SECONDS = 15  # only a backstop, as the search for an edit counts its steps
+_MOST_BYTES = 2**20  # of a case that the search runs: a larger one is too slow to try many times
 _TIME_KEPT = 0.6  # of the whole run's time, which no search for an edit may start to eat into
 
 
@@ -226,6 +227,7 @@ def _find_lines(evidence: Evidence, failure: CaseResult) -> tuple[Edit, ...]:
     if not (settings.feedback.find_lines and has_time) or lacks_code or function.endswith(".py"):
         return ()
     cases = [case for group in (SEARCH, PUBLIC) for case in homework.store.cases(function, group)]
+    cases = [case for case in cases if len(case.script) + len(case.encoded) <= _MOST_BYTES]
     trials = [(case.script, case.expected, case.raises) for case in cases]
     frozen = [
         name for name in top_level_names(homework.functions) if name != top_level_name(function)
