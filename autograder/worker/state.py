@@ -37,7 +37,7 @@ def keeps_no_state(modules: Collection[ModuleType]) -> bool:
             if not _is_plain(function) or any(_WRITES & {*code.co_code[::2]} for code in codes):
                 return False
             used.update(name for code in codes for name in code.co_names)
-        helpers = {name for name in names if re.match("_[^_]", name)}
+        helpers = {name for name in names if name[:1] == "_" != name[1:2]}
         if any(map(_RISKY.match, used - helpers)):
             return False
         if not all(is_own(names[name]) or _is_fixed(names[name]) for name in used & names.keys()):

@@ -22,6 +22,9 @@ _UNFINISHED = re.compile("never closed|unterminated triple-quoted|unexpected EOF
 _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 _PLAIN_DEF = re.compile(r"def (\w+)\([^=()]*\)[^=():]*:\s")
+_CUT = re.compile(r"\n(?:(?=def )|\n(?=[\w@]))")
+_NOT_INDENTED = re.compile(r"\n[^\s#)]")
+_ASKS_FOR_LAZY_ANNOTATIONS = re.compile(r"(?m)^from __future__ .*annotations")
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
@@ -47,7 +50,7 @@ def compile_file(source: bytes, filename: str) -> tuple[str, list[Statement]]:
     text, whole = decode(source)
     why = "the file is not in UTF-8, or the encoding it declares, so some characters were lost"
     statements = [] if whole else [Statement(0, "script", (), None, why)]
-    flags = _LAZY_ANNOTATIONS * bool(re.search(r"(?m)^from __future__ .*annotations", text))
+    flags = _LAZY_ANNOTATIONS * bool("__future__" in text and _ASKS_FOR_LAZY_ANNOTATIONS.search(text))
     try:
         parts = list(_parse_quickly(text, filename, flags))
     except _UNCOMPILABLE:
@@ -71,15 +74,26 @@ def _parse_quickly(text: str, filename: str, flags: int) -> Iterator[ast.stmt | 
     This raises unless every piece is valid by itself, which proves that the cuts are right.
     """
     line = 0
-    for piece in re.split(r"(?m)^(?=def )|(?<=\n\n)(?=[\w@])", text):
+    for piece in _pieces(text):
         padded = "\n" * line + piece
         named = _PLAIN_DEF.match(piece)
-        if named and not re.search(r"\n[^\s#)]", piece):
+        if named and not _NOT_INDENTED.search(piece):
             code = compile(padded, filename, "exec", flags, dont_inherit=True)
             yield Statement(line + 1, "instant", (named[1],), code)
         else:
             yield from ast.parse(padded).body
         line += piece.count("\n")
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut a file where top-level statements seem to start, but not inside a docstring."""
+    start = seen = quotes = 0
+    for cut in _CUT.finditer(text):
+        quotes, seen = quotes + text.count('"""', seen, cut.end()), cut.end()
+        if quotes % 2 == 0:
+            yield text[start:seen]
+            start = seen
+    yield text[start:]
 
 
 def second_try(node: ast.stmt, filename: str) -> list[Statement]:
