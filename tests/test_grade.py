@@ -138,7 +138,7 @@ def test_staff_can_see_a_failing_hidden_case(grade, assignment, tmp_path):
     [case] = [case for case in store.cases("bernoulli_mle", "hidden") if len(case.args[0]) == 31]
     tosses = json.dumps(case.args[0].tolist())
     assert tosses in shown
-    assert repr(case.answer) in shown
+    assert f"Expected: {case.answer:.10g}" in shown
     assert [path.name for path in tmp_path.iterdir()] == ["nb.py"]
 
     graded = grade(source)

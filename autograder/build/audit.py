@@ -187,7 +187,11 @@ class Audit:
         """Render a right submission, an unwritten one and some wrong ones."""
         some = self._mutants[:: len(self._mutants) // 4 + 1]
         results = [self.reference, self._template]
-        results += [self._grade({file: m.source.encode()}, self._quick) for file, m in some]
+        settings = self._quick.settings
+        no_search = replace(settings, feedback=replace(settings.feedback, find_lines=False))
+        for number, (file, mutant) in enumerate(some):  # a search can take a second, so do one
+            homework = replace(self._quick, settings=no_search) if number else self._quick
+            results.append(self._grade({file: mutant.source.encode()}, homework))
         failures = list(broken_templates(self.assignment, results))
         return Row("The feedback can be written", _count(results, "submission"), failures)
 

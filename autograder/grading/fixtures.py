@@ -10,6 +10,8 @@ import sys
 import traceback
 import unittest
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -74,6 +76,20 @@ class Fixtures:
     def pytest_runtest_call(self, item: pytest.Function) -> None:
         if item.cls:  # methods of a unittest.TestCase can't ask for fixtures
             vars(item.instance).update(check=Check(self), student=self.worker.module)
+        if isinstance(item.instance, unittest.TestCase):
+            vars(item.instance)["subTest"] = partial(self._subtest, item.instance.subTest)
+
+    @contextmanager
+    def _subtest(self, subtest: Any, /, *args: Any, **kwargs: Any) -> Iterator[None]:
+        """Describe a failure at once. Python 3.10 reports it only after the later calls."""
+        with subtest(*args, **kwargs):
+            try:
+                yield
+            except unittest.SkipTest:
+                raise
+            except Exception as error:
+                self._failure = self._failure or self._describe(error)
+                raise
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:

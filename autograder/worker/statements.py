@@ -24,7 +24,7 @@ _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _PLAIN_DEF = re.compile(r"def (\w+)\([^=()]*\)[^=():]*:\s")
 _CUT = re.compile(r"\n(?:(?=def )|\n(?=[\w@]))")
 _NOT_INDENTED = re.compile(r"\n[^\s#)]")
-_ASKS_FOR_LAZY_ANNOTATIONS = re.compile(r"(?m)^from __future__ .*annotations")
+_FUTURE = re.compile(r"(?m)^from __future__ .*annotations")
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
@@ -50,7 +50,7 @@ def compile_file(source: bytes, filename: str) -> tuple[str, list[Statement]]:
     text, whole = decode(source)
     why = "the file is not in UTF-8, or the encoding it declares, so some characters were lost"
     statements = [] if whole else [Statement(0, "script", (), None, why)]
-    flags = _LAZY_ANNOTATIONS * bool("__future__" in text and _ASKS_FOR_LAZY_ANNOTATIONS.search(text))
+    flags = _LAZY_ANNOTATIONS * bool("__future__" in text and _FUTURE.search(text))
     try:
         parts = list(_parse_quickly(text, filename, flags))
     except _UNCOMPILABLE:

@@ -172,7 +172,8 @@ def test_a_fault_of_the_graders_is_never_a_zero(own_assignment, tmp_path):
     (assignment / "reference/templates/feedback.html").write_text("{{ 1 / (result.score - 68) }}")
     students = write_class(tmp_path / "class", {"a": SOURCES["sample"], "b": REFERENCE})
     done = batch(students, assignment, tmp_path / "out", "--jobs", 1, status=2)
-    assert "NOT GRADED, by a fault of the grader's: a. ZeroDivisionError" in done.stdout
+    assert "NOT GRADED, by a fault of the grader's: a. The template" in done.stdout
+    assert "line 1: division by zero" in done.stdout
     assert [row["score"] for row in grades(tmp_path / "out")] == ["", "100"]
 
 

@@ -64,7 +64,7 @@ def test_a_regrade_keeps_the_late_penalty_and_the_attempt_limit(course, grade, t
     assert regraded.results == late.results
     assert "54.4 / 100" in regraded.page
     assert "0 would gain and 0 would lose" in done.stdout
-    assert "over the attempt limit: submission_1" in done.stdout
+    assert "over the attempt limit: S1 (s1@example.edu)" in done.stdout
     assert "not final" not in done.stdout
 
 
@@ -101,7 +101,7 @@ def test_canvas_gets_the_final_scores_back(course, tmp_path):
     shutil.copy(SAMPLE, tmp_path / "class/bergal_102_9003_nb-1.py")
     shutil.copy(SAMPLE, tmp_path / "class/slowsam_LATE_103_9004_nb.py")
     archive = shutil.make_archive(tmp_path / "submissions", "zip", tmp_path / "class")
-    assert "yourself: slowsam_103" in batch(archive, course, tmp_path / "out").stdout
+    assert "yourself: slowsam (103)" in batch(archive, course, tmp_path / "out").stdout
     assert (tmp_path / "out/canvas-gradebook.csv").read_text().splitlines() == [
         "Student,ID,Section,Naive Bayes",
         "Points Possible,,,100",

@@ -78,7 +78,7 @@ def slip(name):
 def report(assignment, tmp_path):
     """Writes a report on some rows into tmp_path, and returns the terminal's text."""
     return lambda rows, **more: write_report(
-        tmp_path, Assignment(assignment), CHECKS, "", rows, reused=0, **more
+        tmp_path, Assignment(assignment), CHECKS, "00120e34", rows, reused=0, **more
     )
 
 

@@ -44,7 +44,7 @@ def test_from_a_wheel_to_full_marks_on_gradescope(tmp_path):
     shutil.copy(box / "source/run_autograder", box)
     for _ in range(2):
         assert "Self-test passed" in call("bash", box / "source/setup.sh", cwd="/", env=env)
-    assert not list(box.glob("source/.venv/autograder-cache/*"))
+    assert {path.name for path in box.glob("source/.venv/autograder-cache/*")} == {"checks"}
     (box / "submission").mkdir()
     (box / "submission/nb.py").write_text(LOOPS)
     (box / "submission_metadata.json").write_text("{}")

@@ -44,6 +44,7 @@ _QUICK = {*sys.stdlib_module_names, "autograder", "numpy"}  # too quick to be wo
 _UNSAFE = frozenset(
     {"input", "os", "shutil", "subprocess", "sleep", ".sleep", ".unlink", ".rename", ".write"}
     | {".writelines", ".write_text", ".write_bytes", ".dump", ".save", ".savetxt", ".to_csv"}
+    | {"multiprocessing", "threading", "Pool", "Thread", "ProcessPoolExecutor", ".submit"}
 )
 
 
