@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..assignment.base import Coursework
 from ..errors import GraderFault
@@ -27,6 +27,9 @@ from ..result import CheckResult
 from ..submission.upload import Refusal, Upload
 from ..text import printable
 from .summary import Summary, summary_of
+
+if TYPE_CHECKING:
+    from multiprocessing.sharedctypes import Synchronized
 
 # Imported once for the class, in place of once for each worker that uses them.
 _POPULAR = ("fractions", "numpy.ma", "numpy.typing", "string")
@@ -166,7 +169,8 @@ def cores() -> int:
 def local_pool(grader: TaskGrader, size: int) -> Iterator[Pool]:
     """Grade on this machine's cores. No student's code runs in these processes themselves."""
     context = multiprocessing.get_context(_START_METHOD)
-    executor = ProcessPoolExecutor(size, context, _begin, (grader,))
+    taken = context.Value("i") if size == cores() else None
+    executor = ProcessPoolExecutor(size, context, _begin, (grader, taken))
     try:
         yield Pool(
             lambda: executor.submit(_checks), lambda task: executor.submit(_grade, task), size
@@ -182,13 +186,18 @@ def local_pool(grader: TaskGrader, size: int) -> Iterator[Pool]:
 _grader: TaskGrader  # in each of the pool's processes
 
 
-def _begin(grader: TaskGrader) -> None:
+def _begin(grader: TaskGrader, taken: "Synchronized[int] | None") -> None:
+    """Set up one of the pool's processes. If each can have a core, `taken` counts those in use."""
     global _grader
     _grader = grader
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     # A grader then isn't woken for each of its worker's messages. Only Linux has this policy.
     with suppress(AttributeError, OSError):
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        if taken:  # a grader and its workers take turns, and are quicker on one core's caches
+            with taken.get_lock():
+                core, taken.value = sorted(os.sched_getaffinity(0))[taken.value], taken.value + 1
+            os.sched_setaffinity(0, {core})
     threading.Thread(target=_follow_parent, daemon=True).start()
 
 

@@ -40,6 +40,7 @@ def adapt() -> None:
     contexts["spawn"] = contexts["forkserver"] = contexts["fork"]
     multiprocessing.context._default_context._default_context = contexts["fork"]  # type: ignore[attr-defined]
     os.cpu_count = lambda: 2
+    vars(os)["sched_getaffinity"] = lambda pid: {0, 1}
     if sys.version_info >= (3, 13):
         os.process_cpu_count = os.cpu_count
     threading.stack_size(2 * 2**20)  # stacks count against the memory limit

@@ -10,7 +10,7 @@ import os
 import warnings
 from collections.abc import Callable, Collection, Mapping, MappingView, Sequence
 from contextlib import ExitStack, suppress
-from functools import lru_cache, partial, wraps
+from functools import cached_property, lru_cache, partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,7 @@ class Worker:
         self._pid = os.getpid()
         self._stood_in: Sequence[Any] = []
         self._undo = ExitStack()
+        self._only_plain_calls = True  # so far; any other code could have left something behind
         self.replies: list[object] = []  # to the cases of the current request, so far
 
     def load(
@@ -76,13 +77,17 @@ class Worker:
         loader.announce = partial(self._tell, "at")
         self.program.load()
         loader.announce = None
-        self._is_as_new = keeps_no_state(loader.modules.values())
+        self._as_loaded = {module: dict(vars(module)) for module in loader.modules.values()}
         return loader.skipped[:100]
 
     def renew(self) -> bool:
         """Return whether the next call will go just as it would in a new worker."""
         with warnings.catch_warnings():  # after which a warning is shown again
-            return self._is_as_new
+            return self._only_plain_calls and self._keeps_no_state
+
+    @cached_property
+    def _keeps_no_state(self) -> bool:
+        return keeps_no_state(self._as_loaded)
 
     def stand_in(self, examples: Sequence[tuple[bytes, bool]]) -> None:
         """From now on, have the grader answer for these functions and no others."""
@@ -101,7 +106,7 @@ class Worker:
         for rows in wire.decode(scripts, real=True):
             steps = [Step(*row) for row in rows]
             if steps[0].script or steps[0].name in self.program.files:
-                self._is_as_new = False
+                self._only_plain_calls = False
             outcome = attempt(partial(run, steps), self._output_chars)
             self.replies.append(self._reply(outcome, encode))
             if outcome.kind in FAULTS:
@@ -110,7 +115,7 @@ class Worker:
 
     def act(self, *request: Any) -> object:
         """Do one thing for a grader's `student` fixture."""
-        self.replies, self._is_as_new = [], False
+        self.replies, self._only_plain_calls = [], False
         self._ask.cache_clear()
         action = partial(self._objects.act, *request)
         outcome = self.program.attempt(action, _MAX_CAPTURED)
@@ -163,7 +168,7 @@ class Worker:
         self, name: str, cases: Sequence[Any], tolerance: Any, frozen: Any, banned: Any
     ) -> object:
         """Search for a small edit that gets every one of these public cases right."""
-        tolerance, self._is_as_new = Tolerance(*tolerance), False
+        tolerance, self._only_plain_calls = Tolerance(*tolerance), False
 
         def trial(script: bytes, answer: Any, raises: str) -> Trial:
             def is_right(got: object) -> bool:

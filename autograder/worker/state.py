@@ -6,7 +6,7 @@ isn't known to be harmless counts as keeping state.
 
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from opcode import opmap
 from types import CodeType, FunctionType, GenericAlias, ModuleType
 from typing import Any
@@ -24,13 +24,16 @@ _RISKY = re.compile(
 )
 
 
-def keeps_no_state(modules: Collection[ModuleType]) -> bool:
-    """Tell whether the functions in these files can change nothing but their own arguments."""
+def keeps_no_state(modules: Mapping[ModuleType, Mapping[str, Any]]) -> bool:
+    """Tell whether the functions in these files can change nothing but their own arguments.
+
+    Each module comes with its names as they were before any call, as a call could hide one.
+    """
 
     def is_own(value: Any) -> bool:
         return type(value) is FunctionType and any(value.__globals__ is vars(m) for m in modules)
 
-    for names in map(vars, modules):
+    for names in modules.values():
         used = {name for name, value in names.items() if callable(value)}
         for function in filter(is_own, names.values()):
             codes = list(_codes(function.__code__))

@@ -44,4 +44,4 @@ HARMLESS = [
 def test_only_harmless_code_is_said_to_keep_no_state(source):
     module = ModuleType("m")
     exec(source, vars(module))
-    assert keeps_no_state([module]) == (source in HARMLESS)
+    assert keeps_no_state({module: vars(module)}) == (source in HARMLESS)
