@@ -14,6 +14,7 @@ from ..sandbox.limits import Limits
 if TYPE_CHECKING:
     from ..values.compare import Tolerance
 
+# In the order in which students get to see them, which is also the order of grading.
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 
 

@@ -19,6 +19,7 @@ import numpy as np
 
 from ..assignment.catalogue import Catalogue
 from ..assignment.folder import PACKAGE, Assignment
+from ..assignment.packages import canonical
 from ..assignment.reference import ReferenceRunner
 from ..assignment.store import Store, StoredCase, is_hidden
 from ..authoring import PUBLIC, SEARCH
@@ -91,7 +92,7 @@ def local_checks(
         "versions": {
             name: versions
             for name in environment.names
-            if (versions := [version for pin, version in pins if _same_package(pin, name)])
+            if (versions := [version for pin, version in pins if canonical(pin) == canonical(name)])
         },
     }
     files = _modules_for("local/checks.py") | {"index.json": json.dumps(index).encode()}
@@ -127,10 +128,6 @@ def withdrawn_files(assignment: Assignment) -> list[str]:
         if name not in assignment.provided
         and digests.get(name) == hashlib.sha256(content).hexdigest()
     ]
-
-
-def _same_package(one: str, other: str) -> bool:
-    return re.sub("[-_.]", "", one).lower() == re.sub("[-_.]", "", other).lower()
 
 
 def _modules_for(first: str) -> dict[str, bytes]:

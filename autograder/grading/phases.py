@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import get_args
 
+from ..assignment.settings import Visibility
 from ..result import Result
 from ..submission.types import Refusal, Upload
 from .checks import CheckRun, CheckSpec, is_open
@@ -49,9 +51,7 @@ def _search(session: Session, runs: Sequence[CheckRun]) -> list[CheckRun]:
 
 def _by_visibility(specs: Sequence[CheckSpec]) -> list[list[CheckSpec]]:
     def rank(spec: CheckSpec) -> int:
-        return ["visible", "after_due_date", "after_published", "hidden"].index(
-            spec.blank.visibility
-        )
+        return get_args(Visibility).index(spec.blank.visibility)
 
     return [list(group) for _, group in groupby(sorted(specs, key=rank), key=rank)]
 

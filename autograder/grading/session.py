@@ -9,12 +9,13 @@ from typing import Any
 from ..assignment.judging import CaseResult, judge
 from ..assignment.settings import Settings
 from ..assignment.store import Store, StoredCase
-from ..authoring import top_level_names
+from ..authoring import top_level_name, top_level_names
 from ..feedback.mistakes import Catalogue
 from ..result import functions_of
 from ..sandbox.limits import Budget
 from ..sandbox.runner import Code, Connection, Job, Runner, request
 from ..submission.types import Upload
+from ..worker.loader import module_name
 from ..worker.outline import Outline
 from ..worker.protocol import Outcome
 from .checks import CheckRun, CheckSpec, search_checks
@@ -54,9 +55,9 @@ class Homework:
 
     def module_of(self, function: str) -> str:
         """Return the name under which students import the file that holds a function."""
-        [name] = top_level_names([function])
+        name = top_level_name(function)
         file = next((f for f, names in self.wanted.items() if name in [f, *names]), "")
-        return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        return module_name(file)
 
 
 @dataclass

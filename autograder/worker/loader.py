@@ -210,6 +210,11 @@ class Loader:
         return text
 
 
+def module_name(file: str) -> str:
+    """Return the name under which a file is imported."""
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
 def _is_stub(function: object) -> bool:
     """Return whether a function's whole body is `raise NotImplementedError`, `pass` or `...`."""
     if not isinstance(function, FunctionType) or len(function.__code__.co_code) > 40:

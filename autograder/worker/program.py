@@ -13,7 +13,7 @@ from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
-from .loader import Loader, kind_of
+from .loader import Loader, kind_of, module_name
 from .prints import Prints
 from .protocol import MAX_REPLY, Outcome, Step
 from .statements import compile_file
@@ -42,7 +42,7 @@ class Program:
         sys.argv = [self.files[0]]
         sys.stdout, sys.stderr = self.out.stream, self.err.stream
         for file in self.files:
-            name = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            name = module_name(file)
             if self.loader.find_spec(name, None):
                 importlib.import_module(name)
         self.out.take(), self.err.take()

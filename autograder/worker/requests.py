@@ -40,7 +40,6 @@ class Worker:
         self._tell = tell
         self._ask = lru_cache(_MOST_REMEMBERED)(ask)  # a search for an edit repeats its calls
         self._pid = os.getpid()
-        self._stood_in: Sequence[Any] = []
         self._undo = ExitStack()
         self._only_plain_calls = True  # so far; any other code could have left something behind
         self.replies: list[object] = []  # to the cases of the current request, so far
@@ -92,8 +91,8 @@ class Worker:
     def stand_in(self, examples: Sequence[tuple[bytes, bool]]) -> None:
         """From now on, have the grader answer for these functions and no others."""
         self._undo.close()
-        self._stood_in = [(_steps(script)[0], returns) for script, returns in examples]
-        self._undo = stand_ins.install(self.program, self._stood_in, self._ask)
+        calls = [(_steps(script)[0], returns) for script, returns in examples]
+        self._undo = stand_ins.install(self.program, calls, self._ask)
 
     def call(self, scripts: bytes, room: int, exact_types: bool) -> object:
         """Run cases up to the first fault, and return a reply for each."""

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
-from ..loader import Loader
+from ..loader import Loader, module_name
 from ..protocol import Skipped
 from .protocol import SUBMISSION
 
@@ -108,10 +108,7 @@ class Placeholders:
     """Makes up the student's modules, so that the tests can be listed without any."""
 
     def __init__(self, wanted: Mapping[str, Sequence[str]], files: Sequence[str]) -> None:
-        self._names = {
-            file.removesuffix(".py").removesuffix("/__init__").replace("/", "."): wanted[file]
-            for file in files
-        }
+        self._names = {module_name(file): wanted[file] for file in files}
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if self._module(name) is None:
