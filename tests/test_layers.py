@@ -9,7 +9,7 @@ from tests.support import ROOT
 
 # Each part may import only those before it.
 ORDER = """
-    errors text progress files authoring values worker sandbox submission assignment result
+    errors text progress files tables authoring values worker sandbox submission assignment result
     feedback grading local platforms build batch cli __main__
 """.split()  # noqa: SIM905
 MODULES = {

@@ -1,18 +1,12 @@
 """Reads an instructor's labelled texts from a table, as a spreadsheet saves it."""
 
-import io
 from collections import Counter
 from itertools import dropwhile
 from pathlib import Path
 
-import chardet
-import clevercsv
-
 from ..errors import UserError
+from ..tables import read_table
 
-MAX_BYTES = 100 * 2**20
-
-_SAMPLE = 2**19  # characters from which the table's format is worked out
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251"]
 _LABEL_HEADINGS = {"label", "labels", "class", "category", "target"}
 _TEXT_HEADINGS = {"text", "message", "body", "content"}
@@ -23,32 +17,16 @@ _Table = dict[int, list[str]]  # each row that isn't empty, under its number in 
 def read_corpus(path: Path) -> list[tuple[str, str]]:
     """Return each row's label, in lower case, and its text. Raise `UserError` if that's unclear."""
     try:
-        table, separator = _read_table(path)
-        return _labelled_texts(table, separator)
+        return _labelled_texts(*read_table(path, _ENCODINGS))
     except OSError as error:
         raise UserError(f"Can't read {path}: {error.strerror}.") from None
-    except (ValueError, clevercsv.Error) as error:
+    except ValueError as error:
         raise UserError(f"Can't use {path}: {error}") from None
 
 
-def _read_table(path: Path) -> tuple[_Table, str]:
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"it is past the limit of {MAX_BYTES // 2**20} MB. Use a part of it.")
-    content = path.read_bytes()
-    found = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
-    if not found["encoding"]:
-        raise ValueError("it is not a text file. Save the table as CSV UTF-8.")
-    text = io.TextIOWrapper(io.BytesIO(content), found["encoding"]).read()
-    sample = text[:_SAMPLE].replace("'", "")  # in prose, these never quote a cell
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    if not dialect or not dialect.delimiter:
-        raise ValueError("its rows need a comma, semicolon or tab between the label and the text.")
-    clevercsv.field_size_limit(MAX_BYTES)
-    rows = enumerate(clevercsv.reader(io.StringIO(text), dialect, escapechar=""), 1)
-    return {number: row for number, row in rows if "".join(row).strip()}, dialect.delimiter
-
-
 def _labelled_texts(table: _Table, separator: str) -> list[tuple[str, str]]:
+    if not separator:
+        raise ValueError("its rows need a comma, semicolon or tab between the label and the text.")
     label, text = _find_columns(table)
     labels = {number: _cell(row, label).removesuffix(".0") for number, row in table.items()}
     counts = Counter(name for name in labels.values() if name and name not in _LABEL_HEADINGS)

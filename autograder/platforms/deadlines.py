@@ -1,6 +1,5 @@
 """Works out when each submission of a class was handed in and due, for the late penalty."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -41,16 +40,21 @@ def read_extensions(
     path: Path, entries: Sequence[Entry], zone: tzinfo | None
 ) -> dict[str, datetime]:
     """Return the deadlines in a table of students and times, by the name of the submission."""
-    known: dict[str, set[str]] = defaultdict(set)
+    from ..tables import read_table  # which is slow to import, and few runs need it
+
+    try:
+        rows, _ = read_table(path)
+    except ValueError as error:
+        raise UserError(f"Can't use {path}: {error}") from None
+    known: dict[str, set[str]] = defaultdict(set)  # the submissions that each label could mean
     for entry in entries:
         for label in entry.labels:
             known[label].add(entry.name)
     deadlines: dict[str, datetime] = {}
-    for number, row in enumerate(_read_rows(path), 1):
+    for number, row in rows.items():
+        cells = [" ".join(cell.split()) for cell in row if cell.strip()]
         try:
-            if extension := _extension(
-                [" ".join(cell.split()) for cell in row if cell.strip()], known, zone
-            ):
+            if extension := _extension(cells, known, zone):
                 name, time = extension
                 deadlines[name] = max(time, deadlines.get(name, time))
         except ValueError as error:
@@ -58,19 +62,6 @@ def read_extensions(
     if not deadlines:
         raise UserError(f"{path} has no line such as: ada@example.edu,2026-10-03 23:59")
     return deadlines
-
-
-def _read_rows(path: Path) -> list[list[str]]:
-    import chardet  # these are slow to import, and few runs need them
-    import clevercsv
-
-    content = path.read_bytes()
-    try:
-        text = io.TextIOWrapper(io.BytesIO(content), chardet.detect(content)["encoding"]).read()
-        dialect = clevercsv.Detector().detect(text, delimiters=[",", ";", "\t", "|"])
-        return list(clevercsv.reader(io.StringIO(text), dialect or "excel"))
-    except (ValueError, clevercsv.Error):
-        raise UserError(f"{path} is not a table of text. Save it as CSV UTF-8.") from None
 
 
 def _extension(

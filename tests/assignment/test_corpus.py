@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.assignment import corpus
+from autograder import tables
 from autograder.assignment.corpus import read_corpus
 from autograder.errors import UserError
 
@@ -150,6 +150,6 @@ def test_a_stray_quote_loses_no_rows(read):
 def test_a_missing_or_oversized_file_is_an_error(read, tmp_path, monkeypatch):
     with pytest.raises(UserError, match="No such file"):
         read_corpus(tmp_path / "gone.csv")
-    monkeypatch.setattr(corpus, "MAX_BYTES", 10)
+    monkeypatch.setattr(tables, "MAX_BYTES", 10)
     with pytest.raises(UserError, match="limit"):
         read(PLAIN)
