@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..platforms.roster import Entry, Member
+from ..platforms.base import Entry, Member
 from ..text import one_line
 from .summary import Summary
 

@@ -24,7 +24,7 @@ from ..platforms.gradescope import results, rules
 from ..platforms.gradescope.metadata import Metadata
 from ..platforms.outputs import results_of
 from ..result import CheckResult
-from ..submission.upload import Refusal, Upload
+from ..submission.types import Refusal, Upload
 from ..text import printable
 from .summary import Summary, summary_of
 

@@ -13,13 +13,14 @@ from ..assignment.folder import grader_digest
 from ..errors import UserError
 from ..files import check_writable, write_atomically
 from ..grading.grader import fingerprint_of
+from ..platforms.base import Entry
 from ..platforms.deadlines import read_deadline, read_extensions, times_of
 from ..platforms.gradescope import results
 from ..platforms.gradescope.metadata import Metadata
-from ..platforms.roster import Entry, Roster, read_roster
+from ..platforms.roster import Roster, read_roster
 from ..result import CheckResult, functions_of, tidy
 from ..submission.listing import folded, some
-from ..submission.upload import Refusal, Upload
+from ..submission.types import Refusal, Upload
 from ..text import one_line
 from .grades import Row
 from .journal import Journal

@@ -8,7 +8,7 @@ from ..assignment.base import Coursework
 from ..assignment.folder import Assignment
 from ..build.handout import starting_files
 from ..errors import UserError
-from ..submission.upload import Upload
+from ..submission.types import Upload
 from .grades import Row, as_csv
 from .side_by_side import Excerpt, side_by_side
 from .similarity import Comparison, Pair, Work

@@ -56,7 +56,7 @@ def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
     from ..platforms.gradescope import results, rules
     from ..platforms.layout import looks_like_class
     from ..platforms.outputs import PAGE, RESULTS, results_of, write_outputs
-    from ..submission.upload import UploadPath
+    from ..submission.types import UploadPath
 
     assignment, out = grader.assignment, options.out
     # On Gradescope, whatever a student uploads is theirs to be graded on.

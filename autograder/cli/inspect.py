@@ -13,10 +13,10 @@ from ..errors import UserError
 from ..feedback.render import Renderer
 from ..grading.startup import open_grader
 from ..platforms.base import Entry, as_label
-from ..platforms.roster import read_class
+from ..platforms.roster import read_roster
 from ..result import Result
 from ..submission.listing import some
-from ..submission.upload import UploadPath
+from ..submission.types import UploadPath
 
 _OVER_LIMIT = (
     "These files were over the attempt limit, so they don't count. The student's score comes "
@@ -91,7 +91,7 @@ def _script(result: Result, module_of: Callable[[str], str]) -> str:
 
 def _in_class(path: Path, who: str, filename: str) -> Entry:
     """Return the submission of the student with this name, id or email."""
-    entries = read_class(path, filename)
+    entries = read_roster(path, filename).entries
     found = [entry for entry in entries if as_label(who) in entry.labels]
     if len(found) > 1:
         choices = some([_described(entry) for entry in found])

@@ -19,7 +19,7 @@ from ..sandbox.channel import Channel
 from ..sandbox.launcher import ForkServer
 from ..sandbox.runner import Job
 from ..sandbox.self_check import check_confinement
-from ..submission.upload import Refusal, Upload, UploadPath
+from ..submission.types import Refusal, Upload, UploadPath
 from ..worker.protocol import MAX_FREE_REPLY
 from .checks import CheckSpec, check_group, default_checks, numbered
 from .phases import grade_submission

@@ -14,11 +14,9 @@ from ..submission.source import is_code
 from ..submission.tree import class_zip, locate, reading
 from ..submission.types import UploadPath
 from . import folder as plain
-from .base import ClassFolder, Entry, Member, Platform
+from .base import ClassFolder, Entry, Platform
 from .gradescope.export import METADATA
 from .layout import find_class, is_one_upload
-
-__all__ = ["Entry", "Member", "Roster", "read_class", "read_roster"]
 
 
 class Roster(NamedTuple):
@@ -28,13 +26,11 @@ class Roster(NamedTuple):
     folder: ClassFolder
 
 
-def read_class(path: Path, filename: str) -> list[Entry]:
-    """Return everyone in a platform's download, or in a folder or zip of submissions."""
-    return read_roster(path, filename).entries
-
-
 def read_roster(path: Path, filename: str) -> Roster:
-    """Read the class at `path`. Whatever in it is not graded is named in a remark."""
+    """Return everyone in a platform's download, or in a folder or zip of submissions.
+
+    Whatever in it is not graded is named in a remark.
+    """
     with reading(UploadPath(path)):
         folder, platform = _find(path, filename)
         for name, count in Counter(node.name for node in folder.nodes).items():

@@ -24,8 +24,6 @@ from .listing import (
 from .tree import Folder, Node, Unreadable, locate, on_disk, reading
 from .types import Refusal, Upload, UploadPath
 
-__all__ = ["Refusal", "Upload", "UploadPath", "read_upload"]
-
 
 def read_upload(
     place: UploadPath, wanted: Mapping[str, Sequence[str]], *, max_bytes: int, max_files: int

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from autograder.errors import UserError
+from autograder.platforms.base import Entry, Member
 from autograder.platforms.deadlines import read_deadline, read_extensions
-from autograder.platforms.roster import Entry, Member
 from tests.batch.test_batch import batch, grades, write_class
 from tests.support import LOOPS, SAMPLE, Graded, copy_assignment, run
 

@@ -11,9 +11,9 @@ from autograder.assignment.folder import Assignment
 from autograder.batch.grades import Row
 from autograder.batch.report import write_report
 from autograder.batch.summary import Summary, summary_of
-from autograder.platforms.roster import Entry, Member
+from autograder.platforms.base import Entry, Member
 from autograder.result import CheckResult, Diagnosis, Edit, Named, Result, SourceLine
-from autograder.submission.upload import UploadPath
+from autograder.submission.types import UploadPath
 from benchmarks.classes import GUARDED
 from benchmarks.similarity import reordered
 from tests.support import LOOPS, SAMPLE, run

@@ -3,11 +3,13 @@ import tracemalloc
 import pytest
 
 from autograder.errors import UserError
+from autograder.platforms.base import Member
 from autograder.platforms.gradescope import export_metadata
 from autograder.platforms.gradescope.export import METADATA
 from autograder.platforms.layout import looks_like_class
-from autograder.platforms.roster import Member, read_class, read_roster
-from autograder.submission.upload import Refusal, read_upload
+from autograder.platforms.roster import read_roster
+from autograder.submission.types import Refusal
+from autograder.submission.upload import read_upload
 from tests.submission.samples import FUNCTIONS, GOOD, HANDOUT, OTHER, lay_out, notebook, zipped
 
 YAML = """\
@@ -69,13 +71,15 @@ def graded(entry):
 
 
 def read_yaml(folder, text):
-    return read_class(lay_out(folder, {METADATA: text.encode(errors="surrogateescape")}), "nb.py")
+    return read_roster(
+        lay_out(folder, {METADATA: text.encode(errors="surrogateescape")}), "nb.py"
+    ).entries
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_an_export_keeps_everyone(saved, line_end):
     path = saved({**EXPORT, METADATA: YAML.replace("\n", line_end).encode()})
-    entries = read_class(path, "nb.py")
+    entries = read_roster(path, "nb.py").entries
     assert [(e.name, graded(e), e.submitted_at, e.previous_score) for e in entries] == [
         ("submission_101", GOOD, "2026-10-01T21:14:03.120000+00:00", 88.0),
         ("submission_102", None, "2026-10-01T21:14:03.120000+00:00", None),
@@ -103,7 +107,7 @@ def test_history_is_not_held_in_memory(tmp_path):
     lay_out(tmp_path, {METADATA: YAML.replace("  :history:\n", history).encode()})
     tracemalloc.start()
     try:
-        entries = read_class(tmp_path, "nb.py")
+        entries = read_roster(tmp_path, "nb.py").entries
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -136,7 +140,7 @@ def test_bad_metadata_is_named_by_file_line_and_cause(tmp_path, old, new, messag
 def test_a_class_of_folders_zips_and_files(saved):
     files = {"a/hw/nb.py": GOOD, "b.zip": zipped({"nb.py": OTHER}), "c.py": GOOD, "d.pdf": b"%PDF"}
     files |= {"e.ipynb": notebook(GOOD.decode()), "README.md": b"", "grades.csv": b""}
-    entries = read_class(saved(files), "nb.py")
+    entries = read_roster(saved(files), "nb.py").entries
     assert [entry.name for entry in entries] == ["a", "b", "c", "d", "e"]
     assert list(map(graded, entries)) == [GOOD, OTHER, GOOD, None, GOOD.rstrip() + b"\n"]
 
@@ -248,19 +252,19 @@ def test_a_download_gives_each_student_their_latest_files(saved, files, students
 
 @pytest.mark.parametrize("name", ["{}_2026_10_nb.py", "hw_4_100{}_nb.py"])
 def test_made_up_names_are_not_taken_for_a_canvas_download(saved, name):
-    entries = read_class(saved({name.format(n): GOOD for n in "123"}), "nb.py")
+    entries = read_roster(saved({name.format(n): GOOD for n in "123"}), "nb.py").entries
     assert [entry.members for entry in entries] == [()] * 3
 
 
 def test_one_student_may_have_kept_the_homeworks_name(saved):
-    entries = read_class(saved({"nb.py": GOOD, "a.py": GOOD, "b.py": OTHER}), "nb.py")
+    entries = read_roster(saved({"nb.py": GOOD, "a.py": GOOD, "b.py": OTHER}), "nb.py").entries
     assert [entry.name for entry in entries] == ["a", "b", "nb"]
 
 
 def test_a_link_in_a_class_is_listed_but_not_followed(tmp_path):
     lay_out(tmp_path, {"reference/nb.py": OTHER, "class/a/nb.py": GOOD})
     (tmp_path / "class/b").symlink_to(tmp_path / "reference")
-    assert list(map(graded, read_class(tmp_path / "class", "nb.py"))) == [GOOD, None]
+    assert list(map(graded, read_roster(tmp_path / "class", "nb.py").entries)) == [GOOD, None]
 
 
 def test_names_are_distinct_safe_and_stable(tmp_path):
@@ -269,7 +273,7 @@ def test_names_are_distinct_safe_and_stable(tmp_path):
 
     def names(order):
         path = lay_out(tmp_path, {"c.zip": zipped(dict.fromkeys(order, GOOD))}) / "c.zip"
-        return {entry.place.inside: entry.name for entry in read_class(path, "nb.py")}
+        return {entry.place.inside: entry.name for entry in read_roster(path, "nb.py").entries}
 
     chosen = names(files)
     assert chosen == names(reversed(files))
@@ -287,7 +291,7 @@ def test_names_are_distinct_safe_and_stable(tmp_path):
 )
 def test_what_is_not_a_class_is_an_error(saved, files, message):
     with pytest.raises(UserError, match=message):
-        read_class(saved(files), "nb.py")
+        read_roster(saved(files), "nb.py")
 
 
 @pytest.mark.parametrize(
@@ -304,7 +308,7 @@ def test_a_wrong_file_is_an_error(tmp_path, name, message):
     twice = zipped([("a.py", GOOD), ("a.py", OTHER)])
     lay_out(tmp_path, {"nb.py": GOOD, "bad.zip": b"?", "twice.zip": twice, METADATA: b""})
     with pytest.raises(UserError, match=message):
-        read_class(tmp_path / name, "nb.py")
+        read_roster(tmp_path / name, "nb.py")
     assert not looks_like_class(tmp_path / name, "nb.py", FUNCTIONS)
 
 

@@ -10,7 +10,8 @@ import pytest
 
 from autograder.errors import UserError
 from autograder.submission import listing
-from autograder.submission.upload import Refusal, UploadPath, read_upload
+from autograder.submission.types import Refusal, UploadPath
+from autograder.submission.upload import read_upload
 from tests.submission.samples import (
     FUNCTIONS,
     GOOD,
