@@ -164,6 +164,7 @@ class Result:
     student: str = ""  # whose work it is, if that is known
     how_to_run: str = ""  # the imports that the examples need
     one_cause: bool = False  # a note says why every check failed, so the checks don't
+    rivals: tuple[str, ...] = ()  # the notes that name versions which were not graded
 
     @cached_property
     def earned(self) -> float:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..result import Diagnosis, Example, FunctionResult, Result
-from ..submission.choice import ONE_OF_SEVERAL
 from ..text import one_line, shortened
 
 _MOST_CHARACTERS = 300  # of a call or a value
@@ -83,7 +82,7 @@ def _flags(result: Result, failed: Sequence[FunctionResult]) -> list[str]:
         notes = result.notes[1:] if result.percent_off else result.notes  # lateness comes first
         return [*flags, *map(_short, notes[:3])]
     if failed:  # the other version may be the one that the student meant
-        flags += [_short(note) for note in result.notes if ONE_OF_SEVERAL in note]
+        flags += map(_short, result.rivals)
     for function in failed:
         if _stopped(function):
             flags.append(f"{function.name} crashed or passed a limit.")

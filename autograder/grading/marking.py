@@ -69,6 +69,7 @@ def result_of(
         diagnoses=diagnoses,
         how_to_run=_how_to_run(homework, diagnoses),
         one_cause=bool(cause),
+        rivals=session.upload.rivals,
     )
 
 

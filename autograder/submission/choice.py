@@ -20,7 +20,6 @@ from .types import Refusal
 
 SEARCH_FACTOR = 4  # so many times the size limit is read in search of the homework
 MAX_NOTEBOOK_BYTES = 200 * 2**20  # of all notebooks; only their code counts towards the size limit
-ONE_OF_SEVERAL = "was graded, and not"  # the class report knows such a note by this
 
 _TESTS = re.compile(r"(?i)test_|conftest\.|.*_test\.py$")
 
@@ -40,6 +39,7 @@ class Candidate:
     naming: Naming
     written: set[str]  # the wanted names that are more than stubs; for a script, its path
     rank: tuple[int, ...]  # lowest is best, among those with enough written
+    rivals: str = ""  # once it is chosen: a note that names any other versions with work in them
 
 
 def choose(
@@ -111,6 +111,7 @@ class _Search:
                 f"More than one file could be your homework, and they differ: "
                 f"{listed([best.file, *tied])}. Upload just one, as {path}."
             )
+        best.rivals = _note_on_rivals(self._wanted[path], best, candidates)
         self.chosen[path] = best
         return _notes(path, self._wanted[path], best, candidates)
 
@@ -248,6 +249,12 @@ def _in_text_cells(code: Code, names: Sequence[str]) -> dict[str, str]:
     }
 
 
+def _note_on_rivals(names: Sequence[str], best: Candidate, candidates: Sequence[Candidate]) -> str:
+    others = [c for c in candidates if c.code.source != best.code.source and c.rank >= best.rank]
+    rivals = [c.file for c in others if c.written and (names or c.naming < Naming.OTHER)]
+    return f"{shown(best.file.path)} was graded, and not {listed(rivals)}." if rivals else ""
+
+
 def _notes(
     path: str, names: Sequence[str], best: Candidate, candidates: Sequence[Candidate]
 ) -> list[str]:
@@ -264,9 +271,8 @@ def _notes(
     others = [c for c in candidates if c.code.source != best.code.source]
     if unfinished := [c.file for c in others if c.rank < best.rank]:
         notes.append(f"Passed over, with few or no functions written: {listed(unfinished)}.")
-    rivals = [c for c in others if c.written and (names or c.naming < Naming.OTHER)]
-    if ignored := [c.file for c in rivals if c.rank >= best.rank]:
-        notes.append(f"{name} {ONE_OF_SEVERAL} {listed(ignored)}.")
+    if best.rivals:
+        notes.append(best.rivals)
     unwritten = [function for function in names if function not in best.written]
     for candidate in candidates:
         if places := _in_text_cells(candidate.code, unwritten):

@@ -26,6 +26,7 @@ class Upload:
     name: str  # the paths of the graded files within the upload, fit to be shown
     files: Mapping[str, bytes]  # for the working folder, by relative path
     notes: tuple[str, ...]  # sentences for the student
+    rivals: tuple[str, ...] = ()  # those of the notes that name versions which were not graded
     renamed: tuple[str, ...] = ()  # for a suite: the files that were handed in under other names
 
 

@@ -55,7 +55,8 @@ def read_upload(
         notes.append(f"Left out: {listed(left_out)}.")
     graded = dict.fromkeys(candidate.file.path for candidate in chosen.values())
     name = ", ".join(graded or [path for path in folder.files if source.is_code(path)])
-    return Upload(shown(name or "your upload"), folder.files, tuple(notes))
+    rivals = dict.fromkeys(candidate.rivals for candidate in chosen.values() if candidate.rivals)
+    return Upload(shown(name or "your upload"), folder.files, tuple(notes), tuple(rivals))
 
 
 class _WorkingFolder:

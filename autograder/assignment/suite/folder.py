@@ -191,10 +191,9 @@ class Suite(Coursework):
             upload = super()._read(wanted, place)
             names = {os.path.basename(path) for path in (whole.files if whole else ())}
             renamed = [n for n in layout.handed_in_as.values() if os.path.basename(n) not in names]
-        notes = map(_overruled, layout.overruled(upload.files))
-        return Upload(
-            upload.name, layout.beside(upload.files), (*upload.notes, *notes), tuple(renamed)
-        )
+        notes = (*upload.notes, *map(_overruled, layout.overruled(upload.files)))
+        files = layout.beside(upload.files)
+        return replace(upload, files=files, notes=notes, renamed=tuple(renamed))
 
     def check_class(self, places: Sequence[UploadPath]) -> None:
         absent, doubtful, count = self.layout.guessed, self.layout.doubtful, 0
