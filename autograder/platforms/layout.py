@@ -30,8 +30,8 @@ def find_class(path: Path, root: Node) -> tuple[ClassFolder, Platform]:
         platform = next(platform for platform in PLATFORMS if platform.recognizes(folder.nodes))
         if platform is not plain.PLATFORM:
             return folder, platform
-        nodes = (node for node in folder.nodes if plain.submissions([node]))
-        match list(islice(nodes, 2)), folder.inside:
+        submissions = (node for node in folder.nodes if plain.submissions([node]))
+        match list(islice(submissions, 2)), folder.inside:
             case [only], None if only.is_folder:
                 folder = ClassFolder(folder.path / only.name, None, _listed(only))
             case [only], inside if only.is_folder:
@@ -88,6 +88,7 @@ def _listed(folder: Node) -> list[Node]:
 def _has_solutions(
     enough: int, nodes: Sequence[Node], filename: str, functions: Sequence[str]
 ) -> bool:
+    """Return whether `enough` of these files and folders define most of the functions."""
     if len(nodes) < enough:
         return False
     codes = (_code(node, filename, functions) for node in nodes[:_MAX_SAMPLED])
@@ -96,6 +97,7 @@ def _has_solutions(
 
 
 def _code(node: Node, filename: str, functions: Sequence[str]) -> bytes:
+    """Return the code that would be graded if `node` were an upload, or none."""
     try:
         chosen, _ = choose(Listing(node), {filename: functions}, _MAX_SAMPLE_BYTES, _MAX_SAMPLED)
     except (Refusal, Unreadable):

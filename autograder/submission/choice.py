@@ -6,6 +6,7 @@ name: it is the handout's stub, or a start that was abandoned.
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -13,7 +14,8 @@ from itertools import takewhile
 from os.path import basename, dirname, splitext
 
 from . import source
-from .listing import Listing, UploadFile, listed, past_count, past_size, shown
+from .listing import Listing, UploadFile, listed, past_count, past_size, shown, what_was_found
+from .notebook import TOO_MUCH_OUTPUT
 from .source import Code
 from .tree import Unreadable
 from .types import Refusal
@@ -25,6 +27,8 @@ _TESTS = re.compile(r"(?i)test_|conftest\.|.*_test\.py$")
 
 
 class Naming(IntEnum):
+    """How close a file's name is to the one that was asked for. Lowest is best."""
+
     EXACT = 0
     SIMILAR = 1
     OTHER = 2
@@ -94,14 +98,12 @@ class _Search:
 
         files = self._listing.files
         likely = {f for f in files if f.node.is_zip or _naming(f, path) < Naming.OTHER}
+        # The real work may be in a file that can't be read, so a stub is not graded in its place.
         lost = not most and not _is_init(path) and any(file.problem for file in likely)
         if lost or not candidates:
-            found = sorted(files, key=lambda file: file not in likely)
-            raise Refusal(
-                f"There is no {path} to grade. "
-                + (f"Found: {listed(found)}. " if found else "The upload has no files. ")
-                + f"Upload {'your code' if len(self._wanted) == 1 else 'it'} as {path}."
-            )
+            found = what_was_found(sorted(files, key=lambda file: file not in likely))
+            what = "your code" if len(self._wanted) == 1 else "it"
+            raise Refusal(f"There is no {path} to grade. {found} Upload {what} as {path}.")
 
         serious = [c for c in candidates if 2 * len(c.written) >= most or _is_init(path)]
         best, *rest = sorted(serious, key=lambda c: (c.rank, -len(c.written)))
@@ -116,6 +118,7 @@ class _Search:
         return _notes(path, self._wanted[path], best, candidates)
 
     def _has_work(self, path: str, candidates: Sequence[Candidate]) -> bool:
+        """Return whether some candidate is clearly the student's work, and no stub."""
         if names := self._wanted[path]:
             return any(2 * len(candidate.written) > len(names) for candidate in candidates)
         return any(c.naming < Naming.OTHER and (c.written or _is_init(path)) for c in candidates)
@@ -135,9 +138,9 @@ class _Search:
                 written = {name for name, finished in defined.items() if finished}
                 if not names and source.has_statements(code.source):
                     written = {path}
-                apart = homes.isdisjoint(old for old, _ in folder_pairs(file, path))
-                place = apart, -_shared_tail(file.path, path), file.path.count("/")
-                rank = naming, code.is_notebook, *place
+                is_apart = homes.isdisjoint(old for old, _ in folder_pairs(file, path))
+                fit, depth = _shared_tail(file.path, path), file.path.count("/")
+                rank = naming, code.is_notebook, is_apart, -fit, depth
                 found.append(Candidate(file, code, naming, written, rank))
         return _without_helpers(found, path, is_script=not names)
 
@@ -164,7 +167,7 @@ class _Search:
             return True
         # Nothing in a script shows what it is, so any code will do that has no other use.
         return not _is_init(file.path) and not any(
-            file is c.file or file.node.name in map(basename, source.imported_files(c.code.source))
+            file is c.file or source.imports(c.code.source, file.node.name)
             for c in self.chosen.values()
         )
 
@@ -174,7 +177,7 @@ class _Search:
                 self._codes[file] = self._load(file, is_code=source.is_code(path))
         except Unreadable as error:
             # An empty helper is no fault, and goes along with the homework.
-            if str(error) != source.EMPTY or _naming(file, path) < Naming.OTHER:
+            if not isinstance(error, source.Empty) or _naming(file, path) < Naming.OTHER:
                 file.problem = str(error)
         return self._codes.get(file)
 
@@ -184,12 +187,12 @@ class _Search:
             raise past_count(self._max_files)
         if node.size <= min(self._max_bytes, self._bytes_left):
             self._bytes_left -= node.size
-        elif not (is_code and node.read(4).lstrip(b"\xef\xbb\xbf").startswith(b"{")):
+        elif not (is_code and node.read(4).removeprefix(BOM_UTF8).startswith(b"{")):
             raise past_size(self._max_bytes)
         elif node.size <= self._notebook_bytes_left:
             self._notebook_bytes_left -= node.size
         else:
-            raise Unreadable("a notebook with too much output; clear its outputs")
+            raise Unreadable(TOO_MUCH_OUTPUT)
         self._reads += 1
         code = source.read_code(node.name, node.read()) if is_code else Code(node.read())
         if len(code.source) > self._max_bytes:

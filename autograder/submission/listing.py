@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .tree import MAX_ZIPPED_BYTES, Node, Unreadable, open_zip
+from .tree import MAX_ZIPPED_BYTES, TOO_MUCH_ZIPPED, Node, Unreadable, open_zip
 from .types import Refusal
 
 MAX_LISTED = 20_000  # files and folders, junk aside
@@ -63,7 +63,7 @@ class Listing:
             elif len(self._opened) >= MAX_ZIPS:
                 file.problem = f"past the limit of {MAX_ZIPS} zips"
             elif self._zipped_bytes + file.node.size > MAX_ZIPPED_BYTES:
-                file.problem = f"past the limit of {MAX_ZIPPED_BYTES // 2**20} MB of zips"
+                file.problem = TOO_MUCH_ZIPPED
             else:
                 self._opened.add(file)
                 self._zipped_bytes += file.node.size
@@ -130,6 +130,10 @@ def shown(path: str) -> str:
 def listed(files: Sequence[UploadFile]) -> str:
     """Name the first few of `files`, each with its problem if it has one."""
     return _first_few([shown(f.path) + (f.problem and f" ({f.problem})") for f in files])
+
+
+def what_was_found(files: Sequence[UploadFile]) -> str:
+    return f"Found: {listed(files)}." if files else "The upload has no files."
 
 
 def some(names: Sequence[str]) -> str:

@@ -3,12 +3,14 @@
 import json
 import re
 import textwrap
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .tree import Unreadable
 
 MAX_CONTAINERS = 1_000_000  # each costs `json` about thirty times its size in the file
+TOO_MUCH_OUTPUT = "a notebook with too much output; clear its outputs"
 
 _IMAGE = re.compile(rb'"image/\w+":\s*"[^"\\]*(?:\\n)?"')
 _PYTHON_CELL = re.compile(r"%%(?:time|timeit|capture|prun|python3?|(?:write)?file\b.*\.py)\b")
@@ -39,7 +41,7 @@ class Cell(NamedTuple):
 def read_cells(content: bytes) -> list[Cell]:
     content = _IMAGE.sub(b'"":0', content)  # nearly all of a large notebook
     if content.count(b"[") + content.count(b"{") > MAX_CONTAINERS:
-        raise Unreadable("a notebook with too much output; clear its outputs")
+        raise Unreadable(TOO_MUCH_OUTPUT)
     try:
         return [
             Cell(number, str(cell["cell_type"]), "".join(cell.get("source", "")))
@@ -61,7 +63,7 @@ def cell_code(cell: str) -> str:
 
 def exported_code(content: bytes) -> bytes:
     """Return a .py file as plain Python. One without magics is returned as it is."""
-    if not _SIGN_OF_MAGIC.search(b"\n" + content.removeprefix(b"\xef\xbb\xbf")):
+    if not _SIGN_OF_MAGIC.search(b"\n" + content.removeprefix(BOM_UTF8)):
         return content
     original = text = content.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
     if _COLAB in text:

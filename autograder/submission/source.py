@@ -4,12 +4,11 @@ import codecs
 import re
 from collections.abc import Collection
 from itertools import chain, pairwise
+from os.path import basename
 from typing import NamedTuple
 
 from .notebook import Cell, cell_code, exported_code, read_cells
 from .tree import Unreadable
-
-EMPTY = "empty"
 
 # Starting at a line end, not at `^`, lets the search skip ahead.
 _DEFINITION = re.compile(rb"\n[ \t]*(?:(?:async[ \t]+)?def|class)[ \t]+(\w+)")
@@ -18,6 +17,10 @@ _RETURN = re.compile(rb"\n[ \t]+return\b")
 _STATEMENT = re.compile(rb"\n[ \t]*[^\s#]")
 _IMPORT = re.compile(rb"\n[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b(\s*\([\w\s,]*|[\w \t,.]*)")
 _LITERAL = re.compile(rb"""["'](?:\./)?([^"'\n]{1,255})(?=["'])""")
+
+
+class Empty(Unreadable):
+    """A file of code has nothing in it."""
 
 
 class Code(NamedTuple):
@@ -39,7 +42,7 @@ def read_code(name: str, content: bytes) -> Code:
     if content.removeprefix(codecs.BOM_UTF8).strip() == b"":
         if name == "__init__.py":
             return Code(b"")
-        raise Unreadable(EMPTY)
+        raise Empty("empty")
     if name.lower().endswith(".ipynb") or (content.startswith(b"{") and b'"nbformat"' in content):
         cells = read_cells(content)
         source = _utf8("\n".join(cell_code(cell.text) for cell in cells if cell.kind == "code"))
@@ -102,6 +105,11 @@ def imported_files(source: bytes) -> set[str]:
     return files
 
 
+def imports(source: bytes, filename: str) -> bool:
+    """Return whether one of its imports could be of a file with this name, in any folder."""
+    return filename in map(basename, imported_files(source))
+
+
 def string_literals(source: bytes) -> set[str]:
     """Return everything between two quotes that is short enough to be a file's name."""
     return {found[1].decode(errors="replace") for found in _LITERAL.finditer(source)}
@@ -115,6 +123,7 @@ def _without_utf16(content: bytes) -> bytes:
 
 
 def _lines(source: bytes) -> bytes:
+    """Return the source with a line end before every line, as the patterns expect."""
     return b"\n" + source.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
 
 

@@ -26,6 +26,7 @@ from .types import Refusal, UploadPath
 
 MAX_ZIPPED_BYTES = 100 * 2**20  # of the zips inside an upload; Gradescope accepts no more
 MAX_INDEX_BYTES = 16 * 2**20  # about 100,000 members; `zipfile` holds them all in memory
+TOO_MUCH_ZIPPED = f"past the limit of {MAX_ZIPPED_BYTES // 2**20} MB of zips"
 
 _LINK = "a link, which is never followed"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError)
@@ -149,7 +150,7 @@ def open_zip(node: Node, max_index_bytes: int | None = MAX_INDEX_BYTES) -> Node:
         file = _LimitedReader(io.FileIO(descriptor, closefd=False))
         weakref.finalize(file, os.close, descriptor)  # once none of its members is in use
     elif node.size > MAX_ZIPPED_BYTES:
-        raise Unreadable(f"past the limit of {MAX_ZIPPED_BYTES // 2**20} MB of zips")
+        raise Unreadable(TOO_MUCH_ZIPPED)
     else:  # a zip in a zip can't be read out of order
         file = _LimitedReader(io.BytesIO(node.read()))
     file.max_read = max_index_bytes
@@ -224,6 +225,7 @@ class _ZipFile(Node):
 
 @contextmanager
 def _damage_means(problem: str) -> Iterator[None]:
+    """Turn each of the errors that `zipfile` raises on a damaged zip into `problem`."""
     try:
         yield
     except (*_DAMAGE, OverflowError):

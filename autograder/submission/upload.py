@@ -2,12 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from . import source
-from .choice import Candidate, choose, folder_pairs
+from .choice import Candidate, Naming, choose, folder_pairs
 from .listing import (
     MAX_PATH,
     STAFF_FILES,
@@ -20,6 +20,7 @@ from .listing import (
     past_count,
     past_size,
     shown,
+    what_was_found,
 )
 from .tree import Folder, Node, Unreadable, locate, on_disk, reading
 from .types import Refusal, Upload, UploadPath
@@ -49,8 +50,7 @@ def read_upload(
             names = [name for own in wanted.values() for name in own]
             files += _add_what_it_asks_for(folder, place.path.parent, files, names)
     if not folder.files:
-        found = f"Found: {listed(files)}." if files else "The upload has no files."
-        raise Refusal(f"There is nothing to grade. {found}")
+        raise Refusal(f"There is nothing to grade. {what_was_found(files)}")
     if left_out := [file for file in files if file.problem]:
         notes.append(f"Left out: {listed(left_out)}.")
     graded = dict.fromkeys(candidate.file.path for candidate in chosen.values())
@@ -94,6 +94,7 @@ class _WorkingFolder:
         return self.files[path]
 
     def _claim(self, path: str) -> None:
+        """Reserve `path`, or raise `Unreadable` if some disk could not hold it."""
         if "\\" in path or not all(map(is_storable, path)):
             raise Unreadable("its name has characters that can't be stored")
         if len(path.encode()) > MAX_PATH or max(map(len, path.encode().split(b"/"))) > 255:
@@ -124,21 +125,19 @@ def _destinations(
             moves[old].add(new)
     if not chosen:
         moves[_wrapping(listing)].add("")
-    # A file that was graded under another name keeps its own too, if a second file imports it.
-    placed = {
-        candidate.file
-        for candidate in chosen.values()
-        if not any(
-            candidate.file.node.name in map(os.path.basename, source.imported_files(c.code.source))
-            for c in chosen.values()
-            if c.file is not candidate.file and candidate.naming
-        )
-    }
+    placed = {c.file for c in chosen.values() if not _keeps_own_name(c, chosen.values())}
     for file in sorted(listing.files, key=lambda f: (not f.path.endswith(".py"), f.node.size)):
         around = [f for f in ["", *_folders(file.path)] if f in moves and f.startswith(file.zip)]
         if around and not file.problem and file not in placed:
             for new in sorted(moves[around[-1]]):
                 yield file, new + file.path.removeprefix(around[-1])
+
+
+def _keeps_own_name(graded: Candidate, chosen: Iterable[Candidate]) -> bool:
+    """Return whether a file is graded under another name, but a second file imports its own."""
+    others = (other.code.source for other in chosen if other.file is not graded.file)
+    is_renamed = graded.naming is not Naming.EXACT
+    return is_renamed and any(source.imports(code, graded.file.node.name) for code in others)
 
 
 def _wrapping(listing: Listing) -> str:

@@ -78,6 +78,7 @@ def record_history(document: Document, metadata: Metadata) -> None:
 
 
 def _faults(metadata: Metadata) -> set[float]:
+    """Return the times of the earlier submissions on which the grader itself failed."""
     times: set[float] = set()
     for entry in metadata.previous:
         extra = entry.results.get("extra_data")
@@ -93,6 +94,7 @@ def _faults(metadata: Metadata) -> set[float]:
 
 
 def _kept(real: list[Previous], checks: Sequence[CheckResult], reason: str) -> Document:
+    """Return results that repeat the latest real score, and its tests if those are known."""
     latest = next((entry for entry in reversed(real) if entry.score is not None), real[-1])
     document = kept_document(tidy(latest.score or 0), checks, reason)
     for key in "tests", "leaderboard":
