@@ -18,7 +18,7 @@ SIMILAR = "similar.csv"
 _BANDS = 10
 
 
-class Mistake(NamedTuple):
+class SharedMistake(NamedTuple):
     """Everyone who made one mistake, in whichever functions."""
 
     id: str
@@ -90,12 +90,12 @@ def _statistics(rows: Sequence[Row], functions: Sequence[str], max_score: float)
     }
 
 
-def _mistakes(rows: Sequence[Row]) -> list[Mistake]:
+def _mistakes(rows: Sequence[Row]) -> list[SharedMistake]:
     """Return the named mistakes, ranked by how many submissions have them."""
-    found: dict[str, Mistake] = {}
+    found: dict[str, SharedMistake] = {}
     for row in rows:
         for function, name, hint in row.summary.mistakes:
-            mistake = found.setdefault(name, Mistake(name, {}, []))
+            mistake = found.setdefault(name, SharedMistake(name, {}, []))
             mistake.hints[function] = hint
             if not mistake.rows or mistake.rows[-1] is not row:
                 mistake.rows.append(row)

@@ -1,4 +1,4 @@
-"""The audit. Each method that ends in `_row` tests one claim about an assignment."""
+"""The audit. Each method that ends in `_claim` tests one claim about an assignment."""
 
 import os
 import time
@@ -38,8 +38,10 @@ from .zips import Files
 _MOST_MUTANTS = 300
 
 
-class Row(NamedTuple):
-    claim: str
+class Claim(NamedTuple):
+    """One row of the audit's table."""
+
+    statement: str
     evidence: str
     failures: Sequence[str]
     remarks: Sequence[str] = ()
@@ -69,27 +71,27 @@ class Audit:
     def handout(self) -> Files:
         return handout_files(self.assignment, self.store, self.homework.specs)
 
-    def rows(self, seeds: int | None) -> Iterator[Row]:
-        yield self._solutions_row()
+    def claims(self, seeds: int | None) -> Iterator[Claim]:
+        yield self._solutions_claim()
         if self.reference.to_fix:
-            return  # every other row rests on the reference
+            return  # every other claim rests on the reference
         if self.assignment.catalogues:
-            yield (formulas := self._formulas_row())
+            yield (formulas := self._formulas_claim())
             if formulas.failures:
                 return  # no hint can be trusted
-        yield self._template_row()
+        yield self._template_claim()
         unused = list(unused_parts(self.assignment, self.store, self.reference.checks))
-        yield Row(
+        yield Claim(
             "Every case and grader is in use", _count(self.graded, "group") + " of cases", unused
         )
-        yield self._feedback_row()
-        yield self._constants_row()
-        yield from self._mistakes_rows()
-        yield self._mutants_row()
+        yield self._feedback_claim()
+        yield self._constants_claim()
+        yield from self._mistakes_claims()
+        yield self._mutants_claim()
         found = list(leaks(self.assignment, self.store, self.handout))
-        yield Row("The handout gives nothing away", _count(self.handout, "file"), found)
+        yield Claim("The handout gives nothing away", _count(self.handout, "file"), found)
         if seeds:
-            yield self._seeds_row(seeds)
+            yield self._seeds_claim(seeds)
 
     def _grade(self, files: Files, homework: Homework | None = None) -> Result:
         upload = self.grader.own_upload(files)
@@ -127,7 +129,7 @@ class Audit:
                     lines.append(f"If the grader needs more than data to cross: {USE_A_SCRIPT}")
                 yield "\n".join(lines).translate(words.NO_COLOUR)
 
-    def _solutions_row(self) -> Row:
+    def _solutions_claim(self) -> Claim:
         failures = list(self._solution_failures(self.homework))
         failures += [
             f"{note}\nThe answers may depend on that. Fix it, or remove it from the reference."
@@ -142,9 +144,9 @@ class Audit:
                     "If that is meant, add a public case that shows it."
                 )
         evidence = f"{_count(self._solutions, 'solution')}, {self.reference.max_score} points"
-        return Row("Correct solutions earn full marks", evidence, failures)
+        return Claim("Correct solutions earn full marks", evidence, failures)
 
-    def _formulas_row(self) -> Row:
+    def _formulas_claim(self) -> Claim:
         """Check the formulas: one that is wrong on any case would match no student."""
         formulas = [
             (function, formula)
@@ -152,7 +154,7 @@ class Audit:
             for formula in catalogue.of_size(0)
         ]
         failures = [why for pair in formulas if (why := self._disagreement(*pair))]
-        return Row("Mistake formulas match the reference", _count(formulas, "formula"), failures)
+        return Claim("Mistake formulas match the reference", _count(formulas, "formula"), failures)
 
     def _disagreement(self, function: str, formula: Explanation) -> str | None:
         """Describe the smallest case that a formula gets wrong with no mistake switched on."""
@@ -177,13 +179,13 @@ class Audit:
     def _template(self) -> Result:
         return self._grade({name: self.handout[name] for name in self.assignment.files})
 
-    def _template_row(self) -> Row:
+    def _template_claim(self) -> Claim:
         result = self._template
         failures = [f"it earns {f.score} for {f.name}" for f in result.functions if f.score]
         failures += result.notes[result.one_cause and not result.flags :]
-        return Row("The template earns 0", _count(result.checks, "check"), failures)
+        return Claim("The template earns 0", _count(result.checks, "check"), failures)
 
-    def _feedback_row(self) -> Row:
+    def _feedback_claim(self) -> Claim:
         """Render a right submission, an unwritten one and some wrong ones."""
         some = self._mutants[:: len(self._mutants) // 4 + 1]
         results = [self.reference, self._template]
@@ -193,9 +195,9 @@ class Audit:
             homework = replace(self._quick, settings=no_search) if number else self._quick
             results.append(self._grade({file: mutant.source.encode()}, homework))
         failures = list(broken_templates(self.assignment, results))
-        return Row("The feedback can be written", _count(results, "submission"), failures)
+        return Claim("The feedback can be written", _count(results, "submission"), failures)
 
-    def _constants_row(self) -> Row:
+    def _constants_claim(self) -> Claim:
         failures, remarks = [], []
         public = [(function, group) for function, group in self.graded if not is_hidden(group)]
         for function, group in public:
@@ -212,9 +214,9 @@ class Audit:
                     f"every {group} case of {function} has the same answer. Add one that differs."
                 )
         evidence = _count(public, "public group")
-        return Row("A constant earns nothing", evidence, failures, remarks, bool(public))
+        return Claim("A constant earns nothing", evidence, failures, remarks, bool(public))
 
-    def _mistakes_rows(self) -> Iterator[Row]:
+    def _mistakes_claims(self) -> Iterator[Claim]:
         margins: dict[str, float] = {}
         confused = []
         for function in self.homework.functions:
@@ -237,8 +239,8 @@ class Audit:
         finite = [margin for margin in margins.values() if margin < float("inf")]
         least = f", the narrowest by {min(finite):,.0f}× the tolerance" if finite else ""
         listed = _count(margins, "mistake")
-        yield Row("Every listed mistake is caught", listed + least, narrow, (), bool(margins))
-        yield Row("Every listed mistake is told apart", listed, confused, (), bool(margins))
+        yield Claim("Every listed mistake is caught", listed + least, narrow, (), bool(margins))
+        yield Claim("Every listed mistake is told apart", listed, confused, (), bool(margins))
 
     def _named_as(
         self, function: str, catalogue: Catalogue, mistake: Explanation
@@ -274,7 +276,7 @@ class Audit:
         limits = replace(settings.limits, function_seconds=seconds)
         return replace(self.homework, settings=replace(settings, limits=limits))
 
-    def _mutants_row(self) -> Row:
+    def _mutants_claim(self) -> Claim:
         """Check the mutants. One that survives fails the audit only if it is provably wrong."""
         specs, with_hidden = self.homework.specs, self.homework.with_hidden
         deciding = [s for s in specs if s.blank.hidden or s.function not in with_hidden]
@@ -292,9 +294,9 @@ class Audit:
             session.runner.stop()
         caught = len(self._mutants) - len(failures) - len(remarks)
         evidence = f"{caught} of {len(self._mutants)}"
-        return Row("Mutants of the reference are caught", evidence, failures, remarks, caught > 0)
+        return Claim("Mutants of the reference are caught", evidence, failures, remarks, caught > 0)
 
-    def _seeds_row(self, count: int) -> Row:
+    def _seeds_claim(self, count: int) -> Claim:
         failures = []
         for _ in progress(range(count), count, "seeds"):
             seed = int.from_bytes(os.urandom(4), "big")
@@ -304,7 +306,7 @@ class Audit:
             except GraderFault as fault:
                 found = [str(fault)]
             failures += [f"seed {seed}: {failure}" for failure in found]
-        return Row("Other seeds are as fair", f"{count} seeds", failures)
+        return Claim("Other seeds are as fair", f"{count} seeds", failures)
 
 
 def _first_wrong(session: Session, specs: Sequence[CheckSpec]) -> str | None:

@@ -16,7 +16,7 @@ from .local_checks import ARCHIVE, TEST_FILE, local_checks, withdrawn_files
 from .stubs import stubs_of
 from .zips import Files
 
-HANDOUT = "README.md"
+README = "README.md"
 _POINTS = re.compile(rb"(<!-- points -->).*?(<!-- /points -->)", re.DOTALL)
 
 
@@ -31,11 +31,9 @@ def handout_files(assignment: Assignment, store: Store, specs: Sequence[CheckSpe
     files["requirements.txt"] = f"{lock}pytest\n".encode()
     files["test_public.py"] = TEST_FILE.encode()
     files[ARCHIVE] = local_checks(assignment, store, specs, lock)
-    if HANDOUT in files:
+    if README in files:
         table = _points_table(checks).encode()
-        files[HANDOUT] = _POINTS.sub(
-            lambda old: b"\n".join([old[1], table, old[2]]), files[HANDOUT]
-        )
+        files[README] = _POINTS.sub(lambda old: b"\n".join([old[1], table, old[2]]), files[README])
     return files
 
 
@@ -69,7 +67,7 @@ def update_template(assignment: Assignment, files: Files) -> list[str]:
         old = path.read_bytes() if path.exists() else None
         if old != content:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if old and name not in (ARCHIVE, HANDOUT):
+            if old and name not in (ARCHIVE, README):
                 _back_up(path, old)
             write_atomically(path, content)
             changed.append(name)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from ..assignment.base import Coursework
 from ..grading.startup import open_grader
 from ..result import Result
-from .audit import Row
+from .audit import Claim
 from .zip_check import graded_by_zip
 from .zips import Files
 
 
-def suite_rows(suite: Coursework, files: Files, *, confined: bool) -> Iterator[Row]:
+def suite_claims(suite: Coursework, files: Files, *, confined: bool) -> Iterator[Claim]:
     """Yield each claim about a suite, and about the `files` of its zip."""
     solution = suite.solution_files()
     upload = dict.fromkeys(suite.files, b"pass\n") | solution
@@ -22,9 +22,9 @@ def suite_rows(suite: Coursework, files: Files, *, confined: bool) -> Iterator[R
         remarks.append(f"The solution beside the tests earns {result.score}.")
         remarks += [f"It loses points in: {test.name}" for test in result.to_fix[:10]]
     evidence = f"{len(result.checks)} tests, worth {result.max_score} points"
-    yield Row("The tests can be collected", evidence, [], remarks=[*remarks, *suite.remarks])
+    yield Claim("The tests can be collected", evidence, [], remarks=[*remarks, *suite.remarks])
     failures = list(_differences(suite, files, upload, result, confined=confined))
-    yield Row("The zip has the same tests", f"{len(files)} files", failures)
+    yield Claim("The zip has the same tests", f"{len(files)} files", failures)
 
 
 def _differences(

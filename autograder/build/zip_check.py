@@ -17,14 +17,14 @@ from ..assignment.base import Coursework
 from ..assignment.folder import Assignment
 from ..assignment.packages import LOCK, canonical
 from ..result import Result
-from .audit import Row
+from .audit import Claim
 from .zips import Files, zipped
 
 
-def zip_row(assignment: Assignment, files: Files, reference: Result, *, confined: bool) -> Row:
+def zip_claim(assignment: Assignment, files: Files, reference: Result, *, confined: bool) -> Claim:
     failures = list(_missing_imports(assignment, files))
     failures = failures or list(_differences(assignment, files, reference, confined=confined))
-    return Row("The zip grades as the folder does", f"{len(files)} files", failures)
+    return Claim("The zip grades as the folder does", f"{len(files)} files", failures)
 
 
 def graded_by_zip(assignment: Coursework, files: Files, upload: Files, *, confined: bool) -> Any:

@@ -10,10 +10,8 @@ from ..errors import GraderFault, UserError
 from ..text import printable
 
 if TYPE_CHECKING:
-    from ..build.audit import Row
+    from ..build.audit import Claim
     from ..build.zips import Files
-
-_FIRST_CLAIM = "The hidden data can be made"
 
 
 def main(options: Namespace) -> int:
@@ -30,11 +28,11 @@ def audited_suite(suite: Coursework, *, confined: bool) -> "Files | None":
     """Print the table. If every claim holds, return the files of the zip that was audited."""
     suite.environment.activate()
     from ..assignment.suite.folder import PROMISE
-    from ..build.suite_audit import suite_rows
+    from ..build.suite_audit import suite_claims
     from ..build.zips import gradescope_files
 
     files = gradescope_files(suite)
-    passed = all([_show(row) for row in suite_rows(suite, files, confined=confined)])  # noqa: C419
+    passed = all([_show(claim) for claim in suite_claims(suite, files, confined=confined)])  # noqa: C419
     print(f"\nThe audit {'passed' if passed else 'failed'}.")
     print(textwrap.fill(PROMISE, 92))
     return files if passed else None
@@ -46,36 +44,36 @@ def audited(
     """Print the table. If every claim holds, return the files of the two zips that were audited."""
     assignment.environment.activate()  # before NumPy is imported
     from ..assignment.hidden import current_store, note_corpus
-    from ..build.audit import Audit, Row
-    from ..build.zip_check import zip_row
+    from ..build.audit import Audit, Claim
+    from ..build.zip_check import zip_claim
     from ..build.zips import gradescope_files
     from ..grading.startup import open_grader
 
-    claim = _FIRST_CLAIM
+    step = "The hidden data can be made"  # the claim that fails if there is a fault
     try:
         store = current_store(assignment)
         note_corpus(assignment, store.header.corpus)
         print(f"{printable(assignment.settings.title)}, on hidden data {store.fingerprint}\n")
         corpus = ", drawing on the corpus" * bool(store.header.corpus)
-        _show(Row(claim, f"and the worked examples hold{corpus}", []))
-        claim = "The graders can be run"
+        _show(Claim(step, f"and the worked examples hold{corpus}", []))
+        step = "The graders can be run"
         with open_grader(assignment, confined=confined) as grader:
             audit = Audit(grader)
-            if all([_show(row) for row in audit.rows(seeds)]):  # noqa: C419
+            if all([_show(claim) for claim in audit.claims(seeds)]):  # noqa: C419
                 files = gradescope_files(assignment)
-                if _show(zip_row(assignment, files, audit.reference, confined=confined)):
+                if _show(zip_claim(assignment, files, audit.reference, confined=confined)):
                     print("\nThe audit passed.")
                     return files, audit.handout
     except GraderFault as fault:
-        _show(Row(claim, "", [str(fault)]))
+        _show(Claim(step, "", [str(fault)]))
     print("\nThe audit failed.")
     return None
 
 
-def _show(row: "Row") -> bool:
-    status = "FAIL" if row.failures else "pass" if row.tested else "----"
-    untested = "" if row.tested else ", so this shows nothing"
-    print(f"{status}  {row.claim:<38}{row.evidence}{untested}", flush=True)
-    for text in dict.fromkeys([*row.failures, *row.remarks]):
+def _show(claim: "Claim") -> bool:
+    status = "FAIL" if claim.failures else "pass" if claim.tested else "----"
+    untested = "" if claim.tested else ", so this shows nothing"
+    print(f"{status}  {claim.statement:<38}{claim.evidence}{untested}", flush=True)
+    for text in dict.fromkeys([*claim.failures, *claim.remarks]):
         print(textwrap.indent(printable(text), " " * 8))
-    return not row.failures
+    return not claim.failures

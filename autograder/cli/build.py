@@ -42,7 +42,7 @@ def _build(assignment: Assignment, options: Namespace) -> int:
     if not (zips := audited(assignment, confined=options.confined)):
         print("Nothing was built.")
         return 1
-    from ..build.handout import HANDOUT, update_template
+    from ..build.handout import README, update_template
     from ..build.zips import zipped
 
     for_gradescope, handout = zips
@@ -50,9 +50,9 @@ def _build(assignment: Assignment, options: Namespace) -> int:
         print(f"Updated {', '.join(changed)} in {assignment.template}.")
     for name, function in assignment.settings.functions.items():
         if function.points == 0 and re.search(
-            rf"\b{re.escape(name)}\b".encode(), handout.get(HANDOUT, b"")
+            rf"\b{re.escape(name)}\b".encode(), handout.get(README, b"")
         ):
-            print(f"{name} is dropped, but the text of {HANDOUT} still mentions it.")
+            print(f"{name} is dropped, but the text of {README} still mentions it.")
     out.mkdir(parents=True, exist_ok=True)
     write_atomically(out / "autograder.zip", zipped(for_gradescope), mode=0o600)
     write_atomically(out / "handout.zip", zipped(handout))
