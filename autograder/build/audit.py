@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property
 from importlib.util import decode_source
@@ -81,9 +81,8 @@ class Audit:
                 return  # no hint can be trusted
         yield self._template_claim()
         unused = list(unused_parts(self.assignment, self.store, self.reference.checks))
-        yield Claim(
-            "Every case and grader is in use", _count(self.graded, "group") + " of cases", unused
-        )
+        groups = _count(self.graded, "group")
+        yield Claim("Every case and grader is in use", f"{groups} of cases", unused)
         yield self._feedback_claim()
         yield self._constants_claim()
         yield from self._mistakes_claims()
@@ -102,11 +101,11 @@ class Audit:
         """The reference, and each file or folder in reference/solutions."""
         found: dict[str, Files] = {f"reference/{self.assignment.filename}": {}}
         for path in sorted(self.assignment.reference.glob("solutions/[!_.]*")):
-            files = (
-                read_tree(path) if path.is_dir() else {self.assignment.filename: path.read_bytes()}
-            )
-            if path.is_dir() or path.suffix == ".py":
-                found[f"reference/solutions/{path.name}"] = files
+            name = f"reference/solutions/{path.name}"
+            if path.is_dir():
+                found[name] = read_tree(path)
+            elif path.suffix == ".py":
+                found[name] = {self.assignment.filename: path.read_bytes()}
         return found
 
     def _solution_failures(self, homework: Homework) -> Iterator[str]:
@@ -182,7 +181,8 @@ class Audit:
     def _template_claim(self) -> Claim:
         result = self._template
         failures = [f"it earns {f.score} for {f.name}" for f in result.functions if f.score]
-        failures += result.notes[result.one_cause and not result.flags :]
+        is_unwritten = result.one_cause and not result.flags  # as its first note should say
+        failures += result.notes[1:] if is_unwritten else result.notes
         return Claim("The template earns 0", _count(result.checks, "check"), failures)
 
     def _feedback_claim(self) -> Claim:
@@ -245,6 +245,8 @@ class Audit:
     def _named_as(
         self, function: str, catalogue: Catalogue, mistake: Explanation
     ) -> tuple[str, ...]:
+        """Return the names that a student who made this mistake would be given."""
+
         def outcome(case: StoredCase, predicted: list[Any]) -> Outcome:
             if predicted:
                 return Outcome("returned", wire.encode(predicted[-1]))
@@ -320,5 +322,5 @@ def _has_nan(case: StoredCase) -> bool:
     return len(case.encoded) < 2**20 and "float('nan')" in as_code(case.expected)
 
 
-def _count(things: Any, noun: str) -> str:
+def _count(things: Sized, noun: str) -> str:
     return f"{len(things)} {noun}{'s' * (len(things) != 1)}"

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from ..assignment.base import Coursework
 from ..grading.startup import open_grader
-from ..result import Result
 from .audit import Claim
-from .zip_check import graded_by_zip
+from .zip_check import differences
 from .zips import Files
 
 
@@ -23,20 +22,5 @@ def suite_claims(suite: Coursework, files: Files, *, confined: bool) -> Iterator
         remarks += [f"It loses points in: {test.name}" for test in result.to_fix[:10]]
     evidence = f"{len(result.checks)} tests, worth {result.max_score} points"
     yield Claim("The tests can be collected", evidence, [], remarks=[*remarks, *suite.remarks])
-    failures = list(_differences(suite, files, upload, result, confined=confined))
+    failures = list(differences(suite, files, upload, result, confined=confined))
     yield Claim("The zip has the same tests", f"{len(files)} files", failures)
-
-
-def _differences(
-    suite: Coursework, files: Files, upload: Files, expected: Result, *, confined: bool
-) -> Iterator[str]:
-    """Yield each way in which the zip's tests differ. Scores may be random, so skip them."""
-    results = graded_by_zip(suite, files, upload, confined=confined)
-    if isinstance(results, str):
-        yield results
-        return
-    tests = results["tests"]
-    if [(t["name"], t["max_score"]) for t in tests] != [
-        (c.name, c.max_score) for c in expected.checks
-    ]:
-        yield "the zip lists other tests, or other weights, than the suite does."

@@ -11,7 +11,6 @@ import zipfile
 from collections.abc import Iterator
 from importlib.metadata import packages_distributions
 from pathlib import Path
-from typing import Any
 
 from ..assignment.base import Coursework
 from ..assignment.folder import Assignment
@@ -23,44 +22,45 @@ from .zips import Files, zipped
 
 def zip_claim(assignment: Assignment, files: Files, reference: Result, *, confined: bool) -> Claim:
     failures = list(_missing_imports(assignment, files))
-    failures = failures or list(_differences(assignment, files, reference, confined=confined))
+    if not failures:
+        solution = assignment.solution_files()
+        failures += differences(assignment, files, solution, reference, confined=confined)
     return Claim("The zip grades as the folder does", f"{len(files)} files", failures)
 
 
-def graded_by_zip(assignment: Coursework, files: Files, upload: Files, *, confined: bool) -> Any:
-    """Grade with the unpacked zip's own copy of the grader. Return its results, or its error."""
+def differences(
+    assignment: Coursework, files: Files, upload: Files, expected: Result, *, confined: bool
+) -> Iterator[str]:
+    """Grade `upload` with the zip's own copy of the grader, and yield what isn't as `expected`."""
+    if assignment.environment.folder is None:
+        # This Python may not run the zip's NumPy, so leave out the two files that pin it.
+        files = {name: files[name] for name in files.keys() - {LOCK, "requirements.txt"}}
     with tempfile.TemporaryDirectory() as name:
         source, work, out = Path(name, "source"), Path(name, "submission"), Path(name, "results")
         zipfile.ZipFile(io.BytesIO(zipped(files))).extractall(source)
         zipfile.ZipFile(io.BytesIO(zipped(upload))).extractall(work)
-        if assignment.environment.folder is None:  # this Python may not run the zip's own NumPy
-            (source / LOCK).unlink()
-            (source / "student_template").mkdir()
         start = f"import sys; sys.path.insert(0, {str(source)!r}); import autograder.__main__"
         command = [sys.executable, "-I", "-B", "-c", start, "grade", str(work), "--out", str(out)]
         command += ["--assignment", str(source), *["--no-sandbox"] * (not confined)]
         done = subprocess.run(command, capture_output=True, text=True, cwd=name, check=False)
         if done.returncode:
-            return done.stderr.strip().replace(f"{source}/", "")
-        return json.loads((out / "results.json").read_bytes())
+            yield done.stderr.strip().replace(f"{source}/", "")
+            return
+        results = json.loads((out / "results.json").read_bytes())
 
-
-def _differences(
-    assignment: Assignment, files: Files, reference: Result, *, confined: bool
-) -> Iterator[str]:
-    """Yield each way in which the zip grades the reference differently."""
-    results = graded_by_zip(assignment, files, assignment.solution_files(), confined=confined)
-    if isinstance(results, str):
-        yield results
+    if not isinstance(assignment, Assignment):  # a suite's scores may be random, so skip them
+        weights = [(test["name"], test["max_score"]) for test in results["tests"]]
+        if weights != [(check.name, check.max_score) for check in expected.checks]:
+            yield "the zip lists other tests, or other weights, than the suite does."
         return
-    theirs = [(test["number"], test["score"], test["max_score"]) for test in results["tests"]]
-    if theirs != [(check.number, check.score, check.max_score) for check in reference.checks]:
-        most = sum(row[2] for row in theirs)
+    scores = [(test["number"], test["score"], test["max_score"]) for test in results["tests"]]
+    if scores != [(check.number, check.score, check.max_score) for check in expected.checks]:
+        most = sum(test["max_score"] for test in results["tests"])
         yield (
             f"from the zip the reference earns {results['score']} of {most:g}. Files whose names "
             "start with a dot or end in .bak, and those outside reference/, are not packed."
         )
-    elif results["extra_data"]["fingerprint"] != reference.fingerprint:
+    elif results["extra_data"]["fingerprint"] != expected.fingerprint:
         yield "the zip makes other hidden data than the folder has."
 
 
@@ -90,6 +90,7 @@ def _missing_imports(assignment: Assignment, files: Files) -> Iterator[str]:
 
 
 def _files_of(module: str) -> list[str]:
+    """Return the paths in the zip at which a module could be."""
     stem = module.replace(".", "/")
     folders = [""] if module.startswith("reference.") else ["reference/", "reference/provided/"]
     return [f"{folder}{stem}{end}" for folder in folders for end in (".py", "/__init__.py")]

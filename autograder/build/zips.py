@@ -26,12 +26,10 @@ def zipped(files: Files) -> bytes:
     return buffer.getvalue()
 
 
-def _under(prefix: str, files: Files) -> dict[str, bytes]:
-    return {prefix + name: content for name, content in files.items()}
-
-
 def gradescope_files(assignment: Coursework) -> Files:
-    files = assignment.packed() | _under("autograder/", read_tree(PACKAGE, _NOT_FOR_GRADING))
+    """Return the files of autograder.zip: the assignment, the grader and its set-up."""
+    grader = read_tree(PACKAGE, _NOT_FOR_GRADING)
+    files = assignment.packed() | {f"autograder/{name}": code for name, code in grader.items()}
     # A checkout made on Windows has line ends that bash can't read.
     files |= {name: (BUNDLED / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS}
     requirements = (BUNDLED / "requirements.txt").read_bytes()

@@ -2,16 +2,17 @@
 
 import textwrap
 from argparse import Namespace
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..assignment.base import Coursework
 from ..assignment.folder import Assignment, editable, opened
+from ..build.zips import Files, gradescope_files
 from ..errors import GraderFault, UserError
 from ..text import printable
 
 if TYPE_CHECKING:
     from ..build.audit import Claim
-    from ..build.zips import Files
 
 
 def main(options: Namespace) -> int:
@@ -24,15 +25,14 @@ def main(options: Namespace) -> int:
         return 0 if audited_suite(assignment, confined=options.confined) else 1
 
 
-def audited_suite(suite: Coursework, *, confined: bool) -> "Files | None":
+def audited_suite(suite: Coursework, *, confined: bool) -> Files | None:
     """Print the table. If every claim holds, return the files of the zip that was audited."""
     suite.environment.activate()
     from ..assignment.suite.folder import PROMISE
     from ..build.suite_audit import suite_claims
-    from ..build.zips import gradescope_files
 
     files = gradescope_files(suite)
-    passed = all([_show(claim) for claim in suite_claims(suite, files, confined=confined)])  # noqa: C419
+    passed = _show(suite_claims(suite, files, confined=confined))
     print(f"\nThe audit {'passed' if passed else 'failed'}.")
     print(textwrap.fill(PROMISE, 92))
     return files if passed else None
@@ -40,13 +40,12 @@ def audited_suite(suite: Coursework, *, confined: bool) -> "Files | None":
 
 def audited(
     assignment: Assignment, *, confined: bool, seeds: int | None = None
-) -> "tuple[Files, Files] | None":
+) -> tuple[Files, Files] | None:
     """Print the table. If every claim holds, return the files of the two zips that were audited."""
     assignment.environment.activate()  # before NumPy is imported
     from ..assignment.hidden import current_store, note_corpus
     from ..build.audit import Audit, Claim
     from ..build.zip_check import zip_claim
-    from ..build.zips import gradescope_files
     from ..grading.startup import open_grader
 
     step = "The hidden data can be made"  # the claim that fails if there is a fault
@@ -55,25 +54,29 @@ def audited(
         note_corpus(assignment, store.header.corpus)
         print(f"{printable(assignment.settings.title)}, on hidden data {store.fingerprint}\n")
         corpus = ", drawing on the corpus" * bool(store.header.corpus)
-        _show(Claim(step, f"and the worked examples hold{corpus}", []))
+        _show([Claim(step, f"and the worked examples hold{corpus}", [])])
         step = "The graders can be run"
         with open_grader(assignment, confined=confined) as grader:
             audit = Audit(grader)
-            if all([_show(claim) for claim in audit.claims(seeds)]):  # noqa: C419
+            if _show(audit.claims(seeds)):
                 files = gradescope_files(assignment)
-                if _show(zip_claim(assignment, files, audit.reference, confined=confined)):
+                if _show([zip_claim(assignment, files, audit.reference, confined=confined)]):
                     print("\nThe audit passed.")
                     return files, audit.handout
     except GraderFault as fault:
-        _show(Claim(step, "", [str(fault)]))
+        _show([Claim(step, "", [str(fault)])])
     print("\nThe audit failed.")
     return None
 
 
-def _show(claim: "Claim") -> bool:
-    status = "FAIL" if claim.failures else "pass" if claim.tested else "----"
-    untested = "" if claim.tested else ", so this shows nothing"
-    print(f"{status}  {claim.statement:<38}{claim.evidence}{untested}", flush=True)
-    for text in dict.fromkeys([*claim.failures, *claim.remarks]):
-        print(textwrap.indent(printable(text), " " * 8))
-    return not claim.failures
+def _show(claims: Iterable["Claim"]) -> bool:
+    """Print each claim as soon as it is tested, and return whether they all hold."""
+    passed = True
+    for claim in claims:
+        status = "FAIL" if claim.failures else "pass" if claim.tested else "----"
+        untested = "" if claim.tested else ", so this shows nothing"
+        print(f"{status}  {claim.statement:<38}{claim.evidence}{untested}", flush=True)
+        for text in dict.fromkeys([*claim.failures, *claim.remarks]):
+            print(textwrap.indent(printable(text), " " * 8))
+        passed = passed and not claim.failures
+    return passed

@@ -11,6 +11,7 @@ from ..assignment.folder import opened
 from ..errors import UserError
 from ..files import check_writable
 from ..grading.startup import open_grader
+from ..submission.types import UploadPath
 from ..text import one_line
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ class _WrongCall(UserError):
 
 
 def main(options: Namespace) -> int:
+    if options.due or options.extensions or options.new_data:
+        raise UserError("--due, --extensions and --new-data go with --batch.")
     if options.jobs or options.scheduler:
         raise UserError("--jobs and --scheduler go with --batch.")
     if options.submission and not options.submission.exists():
@@ -56,7 +59,6 @@ def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
     from ..platforms.gradescope import results, rules
     from ..platforms.layout import looks_like_class
     from ..platforms.outputs import PAGE, RESULTS, results_of, write_outputs
-    from ..submission.types import UploadPath
 
     assignment, out = grader.assignment, options.out
     # On Gradescope, whatever a student uploads is theirs to be graded on.
@@ -74,14 +76,10 @@ def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
     else:
         result = grader.grade(grader.read(UploadPath(path)))
         result = rules.with_late_penalty(result, assignment.settings.late, metadata)
-        result = replace(
-            result,
-            student=one_line(path.resolve().name) if path.is_dir() and not on_gradescope else "",
-        )
-        renderer, shown = (
-            Renderer(assignment),
-            result.for_student if options.student_view else result,
-        )
+        if path.is_dir() and not on_gradescope:
+            result = replace(result, student=one_line(path.resolve().name))
+        renderer = Renderer(assignment)
+        shown = result.for_student if options.student_view else result
         document, page = results_of(result, renderer), renderer.page(shown)
         text = renderer.terminal(shown, sys.stdout)
     rules.record_history(document, metadata)

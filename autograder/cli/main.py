@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -71,9 +72,8 @@ def _parser() -> argparse.ArgumentParser:
     add = command("build", "Audit, then write the two zips.", runs_code=True).add_argument
     add("--out", type=Path, default=Path("dist"), metavar="DIR", help="default: dist")
 
-    add = command(
-        "init", "Start an assignment from a solution, or as a copy of another."
-    ).add_argument
+    summary = "Start an assignment from a solution, or as a copy of another."
+    add = command("init", summary).add_argument
     add("folder", type=Path, metavar="DIR")
     add("--from", dest="solution", type=Path, metavar="FILE", help="start from your own solution")
 
@@ -83,11 +83,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _finite(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if math.isfinite(float(text)):
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number")
 
 
@@ -108,8 +106,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if os.name == "nt":
             raise UserError(_WINDOWS)
-        if name == "grade" and (options.due or options.extensions or options.new_data):
-            raise UserError("--due, --extensions and --new-data go with --batch.")
         module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
         return int(module.main(options))
     except KeyboardInterrupt:
