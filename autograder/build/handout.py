@@ -14,13 +14,14 @@ from ..grading.checks import CheckSpec
 from ..result import CheckResult, functions_of, tidy
 from .local_checks import ARCHIVE, TEST_FILE, local_checks, withdrawn_files
 from .stubs import stubs_of
-from .zips import Files
+from .zips import Files, without_junk
 
 README = "README.md"
 _POINTS = re.compile(rb"(<!-- points -->).*?(<!-- /points -->)", re.DOTALL)
 
 
 def handout_files(assignment: Assignment, store: Store, specs: Sequence[CheckSpec]) -> Files:
+    """Return the files of handout.zip, which student_template/ holds too."""
     files = read_tree(assignment.template) | assignment.provided
     for name in withdrawn_files(assignment):
         del files[name]
@@ -34,7 +35,7 @@ def handout_files(assignment: Assignment, store: Store, specs: Sequence[CheckSpe
     if README in files:
         table = _points_table(checks).encode()
         files[README] = _POINTS.sub(lambda old: b"\n".join([old[1], table, old[2]]), files[README])
-    return files
+    return without_junk(files)
 
 
 def starting_files(assignment: Assignment, functions: Sequence[str]) -> dict[str, str]:

@@ -27,12 +27,9 @@ def leaks(assignment: Assignment, store: Store, files: Files) -> Iterator[str]:
     public: set[bytes] = set()
     for function, groups in store.groups.items():
         for group in groups:
-            traces = {
-                t
-                for case in store.cases(function, group)
-                for t in _traces([[step.args for step in case.steps], case.expected])
-            }
-            (hidden if is_hidden(group) else public).update(traces)
+            for case in store.cases(function, group):
+                values = [[step.args for step in case.steps], case.expected]
+                (hidden if is_hidden(group) else public).update(_traces(values))
     hidden -= public
     texts = [trace for trace in hidden if len(trace) >= _SHORTEST_SECRET]
     texts += [str(store.header.seed).encode()] * (abs(store.header.seed) > 10**9)

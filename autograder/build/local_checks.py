@@ -10,7 +10,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict
 from typing import Any
@@ -27,7 +27,7 @@ from ..files import read_tree
 from ..grading.checks import CheckSpec
 from ..sandbox.runner import Job
 from ..values import wire
-from .zips import zipped
+from .zips import without_junk, zipped
 
 ARCHIVE = "checks.pyz"
 TEST_FILE = '''"""The public checks. Run `python -m pytest` in this folder."""
@@ -69,38 +69,15 @@ def local_checks(
     assignment: Assignment, store: Store, specs: Sequence[CheckSpec], lock: str
 ) -> bytes:
     """Return the archive. One that is up to date is kept, as its last digits vary by machine."""
-    open_specs = [spec for spec in specs if spec.checks_cases and not spec.error_text]
-    public = {
-        function: {
-            g: packed for g, packed in store.groups.get(function, {}).items() if not is_hidden(g)
-        }
-        for function in dict.fromkeys(spec.function for spec in open_specs)
-    }
-    public = {function: groups for function, groups in public.items() if groups}
-    environment, pins = assignment.environment, re.findall(r"(?m)^([\w.-]+)==([\w.+!]+)", lock)
-    index = {
-        "functions": list(public),
-        "with_hidden": sorted({spec.function for spec in specs if spec.blank.hidden}),
-        "settings": asdict(assignment.settings),
-        "wanted": assignment.wanted(spec.function for spec in specs),
-        "provided": {
-            n: hashlib.sha256(data).hexdigest() for n, data in assignment.provided.items()
-        },
-        "packages": environment.names,
-        "modules": environment.modules,
-        "preload": environment.preload,
-        "versions": {
-            name: versions
-            for name in environment.names
-            if (versions := [version for pin, version in pins if canonical(pin) == canonical(name)])
-        },
-    }
+    public = {}
+    for function in (spec.function for spec in specs if spec.checks_cases and not spec.error_text):
+        groups = store.groups.get(function, {})
+        if shown := {name: cases for name, cases in groups.items() if not is_hidden(name)}:
+            public[function] = shown
+    index = _index(assignment, specs, list(public), lock)
     files = _modules_for("local/checks.py") | {"index.json": json.dumps(index).encode()}
-    made_of = [
-        sorted(files.items()),
-        store.header.sources,
-        (PACKAGE / "build/local_checks.py").read_bytes(),
-    ]
+    this_module = (PACKAGE / "build/local_checks.py").read_bytes()
+    made_of = [sorted(files.items()), store.header.sources, this_module]
     files["version"] = hashlib.sha256(repr(made_of).encode()).hexdigest().encode()
     with suppress(OSError, zipfile.BadZipFile, KeyError):
         existing = (assignment.template / ARCHIVE).read_bytes()
@@ -113,6 +90,29 @@ def local_checks(
         catalogue = assignment.catalogues.get(function, Catalogue())
         files[f"mistakes/{function}"] = _predictions(catalogue, _open_cases(store, function))
     return zipped(files)
+
+
+def _index(
+    assignment: Assignment, specs: Sequence[CheckSpec], functions: list[str], lock: str
+) -> dict[str, Any]:
+    """Return what the local checks need to know of the assignment, apart from its cases."""
+    environment, pins = assignment.environment, re.findall(r"(?m)^([\w.-]+)==([\w.+!]+)", lock)
+    provided = without_junk(assignment.provided)
+    return {
+        "functions": functions,
+        "with_hidden": sorted({spec.function for spec in specs if spec.blank.hidden}),
+        "settings": asdict(assignment.settings),
+        "wanted": assignment.wanted(spec.function for spec in specs),
+        "provided": {name: hashlib.sha256(data).hexdigest() for name, data in provided.items()},
+        "packages": environment.names,
+        "modules": environment.modules,
+        "preload": environment.preload,
+        "versions": {
+            name: versions
+            for name in environment.names
+            if (versions := [version for pin, version in pins if canonical(pin) == canonical(name)])
+        },
+    }
 
 
 def withdrawn_files(assignment: Assignment) -> list[str]:
@@ -142,10 +142,8 @@ def _modules_for(first: str) -> dict[str, bytes]:
             for node in ast.parse(files[name]).body:
                 if isinstance(node, ast.ImportFrom) and node.level:
                     base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-                    waiting += [
-                        base.with_suffix(".py"),
-                        *(base / f"{a.name}.py" for a in node.names),
-                    ]
+                    waiting.append(base.with_suffix(".py"))
+                    waiting += [base / f"{alias.name}.py" for alias in node.names]
     return files
 
 
@@ -182,11 +180,8 @@ def _answers(
         closing(ReferenceRunner.trusted(assignment)) as reference,
     ):
         for function in functions:
-            examples = [
-                c
-                for f in assignment.settings.prerequisites(function)
-                for c in _open_cases(store, f)
-            ]
+            prerequisites = assignment.settings.prerequisites(function)
+            examples = [case for name in prerequisites for case in _open_cases(store, name)]
             if not examples:
                 continue
             runner = reference.fresh(functions)
@@ -212,7 +207,7 @@ def _calls_made(
     functions: list[str],
     cases: list[StoredCase],
     examples: list[StoredCase],
-    answer: Any,
+    answer: Callable[[str, Sequence[Any]], object],
 ) -> Iterator[Sequence[Any]]:
     """Yield the cases' own arguments, and those that the reference passes to each prerequisite."""
     yield from (case.steps[0].args for case in cases)
@@ -231,4 +226,5 @@ def _calls_made(
 
 
 def _form(args: Sequence[Any]) -> tuple[tuple[str, int], ...]:
+    """Return each argument's type and dimensions, which show the functions that could take it."""
     return tuple((type(arg).__name__, getattr(arg, "ndim", 0)) for arg in args)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ..assignment.base import Coursework
 from ..assignment.folder import BUNDLED, PACKAGE
 from ..files import read_tree
+from ..submission.listing import SYSTEM_JUNK
 
 Files = Mapping[str, bytes]
 
@@ -24,6 +25,15 @@ def zipped(files: Files) -> bytes:
             member.external_attr = (0o100755 if name in _SCRIPTS else 0o100644) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
+
+
+def without_junk(files: Files) -> dict[str, bytes]:
+    """Return the files without those that Windows, macOS and Office leave in a folder."""
+    return {
+        path: content
+        for path, content in files.items()
+        if not any(name in SYSTEM_JUNK or name.startswith("~$") for name in path.lower().split("/"))
+    }
 
 
 def gradescope_files(assignment: Coursework) -> Files:

@@ -17,9 +17,10 @@ MAX_ZIP_DEPTH = 3
 # What grading itself leaves in a TA's folder.
 CLASS_FILES = ("grades.csv", "report.html", "similar.csv", "canvas-gradebook.csv")
 STAFF_FILES = (*CLASS_FILES, "results.json", "feedback.html", "assignment.toml")
+SYSTEM_JUNK = {"__macosx", "thumbs.db", "desktop.ini"}  # in lower case
 
 _MAX_NAMED, _MAX_NAME = 12, 120  # in a message
-_JUNK = {"__macosx", "__pycache__", "node_modules", "site-packages", "thumbs.db", "desktop.ini"}
+_JUNK = SYSTEM_JUNK | {"__pycache__", "node_modules", "site-packages"}
 # An environment is known by its marker, and may have been made in the homework's own folder.
 _MARKERS = {"pyvenv.cfg", "conda-meta"}
 _ENVIRONMENT = _MARKERS | {"bin", "etc", "include", "lib", "lib64", "library", "scripts", "share"}

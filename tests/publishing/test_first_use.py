@@ -1,6 +1,7 @@
 """What a new instructor and their students run into."""
 
 import re
+import zipfile
 
 import pytest
 
@@ -119,3 +120,16 @@ def test_a_file_that_is_no_longer_provided_leaves_the_handout(tmp_path):
     (tmp_path / "reference/provided/labels.csv").unlink()
     run("handout", cwd=tmp_path)
     assert [path.name for path in tmp_path.glob("student_template/*.csv")] == ["data.csv"]
+
+
+def test_what_a_system_leaves_in_a_folder_stays_out_of_the_handout(tmp_path):
+    names = "data.csv", "Thumbs.db", "images/desktop.ini", "~$data.xlsx", "__MACOSX/data.csv"
+    doubling(tmp_path, **{f"provided/{name}": "1" for name in names})
+    write_files(tmp_path, {"student_template/Thumbs.db": "1"})
+    run("build", cwd=tmp_path)
+    with zipfile.ZipFile(tmp_path / "dist/handout.zip") as handout:
+        given = set(handout.namelist())
+        handout.extractall(tmp_path / "student")
+    assert given == {"m.py", "data.csv", "checks.pyz", "requirements.txt", "test_public.py"}
+    said = local_checks(tmp_path / "student", {"m.py": DOUBLE})
+    assert ("1 passed" in said, "is missing" in said) == (True, False)
