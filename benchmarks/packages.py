@@ -3,23 +3,22 @@
 python -m benchmarks.packages [STUDENTS] [PAIRS]
 """
 
-import csv
 import json
 import os
 import pickle
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from autograder.assignment.folder import Assignment
 
+from .timing import COMMAND, compare, grade_class
+
 EXAMPLE = Path(__file__).parents[1] / "examples/houses"
-COMMAND = [sys.executable, "-I", "-m", "autograder"]
 _RUNNER = """
 import os, pickle, sys, unittest
 import numpy as np
@@ -69,17 +68,15 @@ def set_up(folder: Path, students: int) -> str:
     return assignment.environment.folder or ""
 
 
-def ours(folder: Path) -> bool:
-    """Grade the class, and return whether everyone has full marks."""
-    out = tempfile.mkdtemp(dir=folder)
-    command = [*COMMAND, "grade", "--batch", "class", "--assignment", "hw", "--out", out]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    with open(Path(out, "grades.csv"), encoding="utf-8-sig") as file:
-        return all(row["score"] == row["max_score"] for row in csv.DictReader(file))
+def ours(folder: Path) -> None:
+    if any(
+        row["score"] != row["max_score"] for row in grade_class(folder / "class", folder / "hw")
+    ):
+        sys.exit("We didn't give a correct submission full marks.")
 
 
-def theirs(folder: Path, packages: str) -> bool:
-    """Do the same with a process for each student, on all cores."""
+def theirs(folder: Path, packages: str) -> None:
+    """Grade the class with a process for each student, on all cores."""
     variables = os.environ | {"PYTHONPATH": packages, "OPENBLAS_NUM_THREADS": "1"}
 
     def grade(student: Path) -> bool:
@@ -88,26 +85,15 @@ def theirs(folder: Path, packages: str) -> bool:
         return bool(results["score"] == len(results["tests"]) > 0)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return all([*pool.map(grade, (folder / "class").iterdir())])
+        if not all(pool.map(grade, (folder / "class").iterdir())):
+            sys.exit("gradescope-utils didn't give a correct submission full marks.")
 
 
 def main(students: int = 200, pairs: int = 3) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, times = Path(name), []
-        packages = set_up(folder, students)
-        for _ in range(pairs):
-            began = time.perf_counter()
-            agree = ours(folder)
-            between = time.perf_counter()
-            if not (agree and theirs(folder, packages)):
-                sys.exit("A correct submission didn't get full marks.")
-            times.append((between - began, time.perf_counter() - between))
-    our, their = (statistics.median(column) for column in zip(*times, strict=True))
-    ratios = sorted(their / our for our, their in times)
-    print(
-        f"{students} students: {our:.1f} s; gradescope-utils: {their:.1f} s. "
-        f"{statistics.median(ratios):.1f}× as fast ({ratios[0]:.1f} to {ratios[-1]:.1f})"
-    )
+        folder = Path(name)
+        peer = partial(theirs, folder, set_up(folder, students))
+        compare(f"{students} students", "gradescope-utils", partial(ours, folder), peer, pairs)
 
 
 if __name__ == "__main__":

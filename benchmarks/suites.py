@@ -1,29 +1,24 @@
 """Times a class graded with an existing suite, against a process for each student on all cores.
 
-python -m benchmarks.suites [STUDENTS]
+python -m benchmarks.suites [STUDENTS] [PAIRS]
 """
 
-import csv
-import ctypes
 import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from autograder.assignment.suite.folder import Suite
 from autograder.batch.pool import cores
 
+from .timing import compare, grade_class
+
 TESTS = 20
 IMPORTS = {"nothing": "", "NumPy and matplotlib": "import numpy\nimport matplotlib.pyplot\n"}
-_PR_SET_CHILD_SUBREAPER = 36
 _HEADER = """\
 import unittest
 from gradescope_utils.autograder_utils.decorators import weight
@@ -64,9 +59,10 @@ def write_class(folder: Path, imports: str, students: int) -> None:
 def with_their_runner(folder: Path, packages: str) -> list[float]:
     """Grade as a TA's script would: unconfined, and with no feedback pages or report."""
     variables = {"PYTHONPATH": packages, "MPLBACKEND": "agg", "OPENBLAS_NUM_THREADS": "1"}
+    copies = Path(tempfile.mkdtemp(dir=folder))
 
     def grade(upload: Path) -> float:
-        work = shutil.copytree(folder / "suite", folder / "theirs" / upload.name)
+        work = shutil.copytree(folder / "suite", copies / upload.name)
         shutil.copy(upload / "hw.py", work)
         command = [sys.executable, "run_tests.py"]
         subprocess.run(command, cwd=work, env=os.environ | variables, check=True)
@@ -77,40 +73,33 @@ def with_their_runner(folder: Path, packages: str) -> list[float]:
 
 
 def with_ours(folder: Path) -> list[float]:
-    command = [sys.executable, "-I", "-m", "autograder", "grade", "--batch", "class"]
-    subprocess.run([*command, "--assignment", "suite"], cwd=folder, check=True, capture_output=True)
-    with open(folder / "results/grades.csv", encoding="utf-8-sig") as file:
-        return [float(row["score"]) for row in csv.DictReader(file)]
+    return [float(row["score"]) for row in grade_class(folder / "class", folder / "suite")]
 
 
-def timed(work: Callable[[], list[float]]) -> tuple[list[float], float, float]:
-    """Return the scores, the seconds by the clock, and the CPU seconds of all processes."""
-    clock, cpu = time.perf_counter(), sum(os.times()[:4])
-    scores, seconds = work(), time.perf_counter() - clock
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()  # for the fork servers, which outlive the command by a moment
-    return scores, seconds, sum(os.times()[:4]) - cpu
+def time_suite(folder: Path, name: str, students: int, pairs: int) -> None:
+    warm, timed = folder / "warm", folder / "timed"
+    write_class(warm, IMPORTS[name], 2)
+    write_class(timed, IMPORTS[name], students)
+    packages = Suite(warm / "suite").environment.folder or ""
+    with_their_runner(warm, packages)  # both fill their caches
+    with_ours(warm)
+    scores = []
+    compare(
+        f"{students} students, importing {name}",
+        "the suite's own runner",
+        lambda: scores.append(with_ours(timed)),
+        lambda: scores.append(with_their_runner(timed, packages)),
+        pairs,
+    )
+    if any(other != scores[0] for other in scores):
+        sys.exit(f"The scores differ on the suite that imports {name}.")
 
 
-def main(students: int) -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    print(f"{students} students, {TESTS} tests, {cores()} cores. Seconds: by the clock (CPU).")
-    for name, imports in IMPORTS.items():
-        with tempfile.TemporaryDirectory() as temporary:
-            for folder, size in (Path(temporary, "warm"), 2), (Path(temporary, "timed"), students):
-                write_class(folder, imports, size)
-                packages = Suite(folder / "suite").environment.folder or ""
-                expected, *theirs = timed(partial(with_their_runner, folder, packages))
-                scores, *ours = timed(partial(with_ours, folder))
-        if scores != expected:
-            sys.exit(f"The scores differ on the suite that imports {name}.")
-        print(
-            f"Importing {name}: theirs {theirs[0]:.1f} ({theirs[1]:.1f}), ours {ours[0]:.1f} "
-            f"({ours[1]:.1f}), {theirs[0] / ours[0]:.1f} times as fast."
-        )
+def main(students: int = 200, pairs: int = 1) -> None:
+    for name in IMPORTS:
+        with tempfile.TemporaryDirectory() as folder:
+            time_suite(Path(folder), name, students, pairs)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main(*map(int, sys.argv[1:]))
