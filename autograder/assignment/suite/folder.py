@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+import tomli
+
 from ...errors import UserError
 from ...sandbox.environment import Environment, own_numpy
 from ...sandbox.limits import MEGABYTE
@@ -42,7 +44,6 @@ _JUNK = {".git", ".DS_Store", "__MACOSX", "__pycache__", ".pytest_cache", "autog
 _MARKS = ("pyvenv.cfg", ".journal.jsonl", "feedback.html", "submission_metadata.yml")
 _OWN_MARKS = re.compile(rb"pytest\.mark\.\w*(weight|point|score|visib|hidden)")
 _PROGRAMS = ("python", "python3", "sh", "/bin/sh", "cd", "echo", "printf")
-_FOR_UNITTEST = ("gradescope_utils",)
 _FOR_PYTEST = """pytest _pytest py pluggy iniconfig packaging pygments tomli exceptiongroup
     typing_extensions"""
 
@@ -67,26 +68,18 @@ class Suite(Coursework):
         is_ours = any("/reference/graders/" in path for path in paths)
         if not self.harness.tests or is_ours or (self.folder / "reference").exists():
             raise NotASuite
+        named = self.settings.files or [*filter(None, [self.settings.filename])]
+        students_modules = {name.partition("/")[0].removesuffix(".py") for name in named}
         self._packages = self._asked_for = self.settings.packages
-        if "packages" not in self._settings_keys():
-            imported = {module.partition(".")[0] for module in self._sources.foreign}
-            self._asked_for = packages_of(self._files, imported - self._named_modules())
+        toml = self._files.get("assignment.toml", b"").decode("utf-8-sig")
+        if "packages" not in tomli.loads(toml):  # an empty list there means no packages
+            imported = self._sources.foreign_packages - students_modules
+            self._asked_for = packages_of(self._files, imported)
             self._packages = installable(self._asked_for, self.root)
-        packages = {*self._installed.modules, *WELL_KNOWN_MODULES} - self._named_modules()
-        self.layout = Layout(self._sources, self._named(), packages)
+        packages = {*self._installed.modules, *WELL_KNOWN_MODULES} - students_modules
+        self.layout = Layout(self._sources, named, packages)
         self.files = list(self.layout.wanted)
         self.remarks = list(self._remarks())
-
-    def _named(self) -> list[str]:
-        return self.settings.files or [*filter(None, [self.settings.filename])]
-
-    def _named_modules(self) -> set[str]:
-        return {name.partition("/")[0].removesuffix(".py") for name in self._named()}
-
-    def _settings_keys(self) -> Collection[str]:
-        import tomli
-
-        return tomli.loads(self._files.get("assignment.toml", b"").decode("utf-8-sig"))
 
     def _read_folder(self, apart: Collection[Path]) -> dict[str, bytes]:
         paths, most = list(_walk(self.folder, apart)), self.settings.limits.disk_mb
@@ -98,9 +91,9 @@ class Suite(Coursework):
         files = {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
         name = self.folder.name
         if "__init__.py" in files and any(f"from {name}.".encode() in c for c in files.values()):
-            return {f"{name}/{path}": content for path, content in files.items()} | {
-                path: content for path, content in files.items() if path == "assignment.toml"
-            }  # the folder is itself a package
+            # The folder is itself a package, so its files go one level down.
+            settings = {path: files[path] for path in files.keys() & {"assignment.toml"}}
+            return {f"{name}/{path}": content for path, content in files.items()} | settings
         return files
 
     def _remarks(self) -> Iterator[str]:
@@ -129,10 +122,10 @@ class Suite(Coursework):
 
     @cached_property
     def _installed(self) -> Environment:
+        """The suite's packages, with the test framework borrowed from the grader's own."""
         environment = environment_for(self._packages, self.root)
-        imported = {module.partition(".")[0] for module in self._sources.foreign}
-        needs_pytest = self.harness.uses_pytest or "pytest" in imported
-        ours = [*_FOR_UNITTEST, *_FOR_PYTEST.split() * needs_pytest]
+        needs_pytest = self.harness.uses_pytest or "pytest" in self._sources.foreign_packages
+        ours = ["gradescope_utils", *_FOR_PYTEST.split() * needs_pytest]
         framework = (
             "with_pytest:PytestWorker"
             if self.harness.uses_pytest

@@ -54,6 +54,7 @@ class Layout:
         self.tests = [path for path in sources.harness.tests if path not in self._theirs]
 
     def _choose(self, named: Sequence[tuple[str, str]], *, is_whole: bool) -> None:
+        """Decide what is handed in. `named` pairs paths in the upload with paths in the suite."""
         sources, chosen = self._sources, self.handed_in_as
         imported = [*self._missing, *sources.local]
         is_open = False  # whether the upload may hold more than is named
@@ -249,6 +250,7 @@ class Layout:
         ]
 
     def _interferes(self, path: str) -> bool:
+        """Tell whether an uploaded file would replace a part of the suite or of its runner."""
         parts = path.split("/")
         folders = ["/".join(parts[:end]) for end in range(1, len(parts))]
         if any(name in self.provided for name in [*folders, path]) or path in self._suite_folders:
@@ -268,7 +270,7 @@ class Layout:
         """The top-level modules that the tests and their runner must get as they are."""
         sources = self._sources
         names = {"unittest", *(self._known - sys.stdlib_module_names)}
-        names |= {module.partition(".")[0] for module in sources.foreign} & self._known
+        names |= sources.foreign_packages & self._known
         for root in sources.roots:
             inner = (path.removeprefix(f"{root}/") for path in sources.scripts)
             names |= {name.removesuffix(".py") for name in inner if "/" not in name}

@@ -19,13 +19,9 @@ Files = Mapping[str, bytes]
 _HAS_TESTS = re.compile(rb"(?m)^\s*(async +)?def +test")
 _NEEDS_PYTEST = re.compile(rb"(?m)^(def +test|class +Test\w*(\(\))?:|(import|from) +pytest\b)")
 _DECORATORS = "weight number visibility hide_errors tags leaderboard partial_credit"
+_STARTS_A_PROGRAM = ("run", "Popen", "call", "check_call", "check_output", "system")
 _UPLOAD = re.compile(r".*?(?:^|/)submission(?:/+(.*))?")
 _SOURCE = re.compile(r"^.*?(?:^|/)source(?:/+|$)")
-
-
-class Import(NamedTuple):
-    module: str
-    names: tuple[str, ...]  # those that are taken from it
 
 
 class Script:
@@ -40,10 +36,6 @@ class Script:
             self.nodes = list(ast.walk(ast.parse(source)))
 
     @cached_property
-    def imports(self) -> list[Import]:
-        return list(self._imports())
-
-    @cached_property
     def attributes(self) -> dict[str, list[str]]:
         """The attributes that it takes from each name."""
         used: dict[str, list[str]] = {}
@@ -52,24 +44,25 @@ class Script:
                 used.setdefault(node.value.id, []).append(node.attr)
         return used
 
-    def _imports(self) -> Iterator[Import]:
+    def imports(self) -> Iterator[tuple[str, Sequence[str]]]:
+        """Yield each module that it imports, with the names that it takes from it."""
         used = self.attributes
         for node in self.nodes:
             match node:
                 case ast.Import(aliases):
                     for alias in aliases:
-                        yield Import(alias.name, tuple(used.get(alias.asname or alias.name, ())))
+                        yield alias.name, used.get(alias.asname or alias.name, ())
                 case ast.ImportFrom(module, aliases, level):
                     package = self.path.split("/")[:-level] if level else []
                     base = ".".join([*package, *filter(None, [module])])
                     names = tuple(alias.name for alias in aliases)
                     if module:
-                        yield Import(base, self._unbound() if names == ("*",) else names)
+                        yield base, self._unbound() if names == ("*",) else names
                     else:
-                        yield from (Import(f"{base}.{name}".lstrip("."), ()) for name in names)
+                        yield from ((f"{base}.{name}".lstrip("."), ()) for name in names)
         for call in self.calls("import_module", "__import__"):
             if isinstance(name := argument(call, 0, "name"), str) and name[:1].isidentifier():
-                yield Import(name, ())
+                yield name, ()
 
     def _unbound(self) -> tuple[str, ...]:
         """Return the names that only an `import *` can have given."""
@@ -126,26 +119,25 @@ def read_harness(files: Files) -> Harness:
     runners.sort(key=lambda runner: (runner.path not in command, runner.path != "run_tests.py"))
 
     def option(function: str, position: int, keyword: str, default: Any) -> Any:
+        """Return an argument that the suite's runner passes to `function`, or else `default`."""
         calls = [call for runner in runners[:1] for call in runner.calls(function)]
         value = argument(calls[0], position, keyword) if calls else None
         return value if isinstance(value, type(default)) else default
 
-    start: str | None
     start = _in_suite(option("discover", 0, "start_dir", "?"))
     pattern = option("discover", 1, "pattern", "test*.py")
-    tests = [path for path in code if _is_discovered(path, start, pattern, files)]
-    if not tests:
+    if tests := [path for path in code if _is_discovered(path, start, pattern, files)]:
+        roots = [_in_suite(option("discover", 2, "top_level_dir", start))]
+    else:
         inside = {path: text for path, text in code.items() if path.startswith(f"{start}/")}
-        start, tests = None, _likely_tests(inside) or _likely_tests(code)
-    path = [_import_root(test, files) for test in tests]
-    if start is not None:
-        path = [_in_suite(option("discover", 2, "top_level_dir", start))]
+        tests = _likely_tests(inside) or _likely_tests(code)
+        roots = [_import_root(test, files) for test in tests]
     needs_pytest = re.search(r"(?m)^[^#]*\bpy\.?test\b", command) or any(
         _NEEDS_PYTEST.search(code[path]) for path in tests
     )
     return Harness(
         tests,
-        list(dict.fromkeys(path)),
+        list(dict.fromkeys(roots)),
         bool(needs_pytest and not runners),
         option("JSONTestRunner", 5, "visibility", "visible"),
         option("JSONTestRunner", 8, "failure_prefix", "Test Failed: "),
@@ -163,19 +155,16 @@ class Sources:
         self.foreign: dict[str, list[str]] = {}  # and from each module that it doesn't have
         self.imported_by: dict[str, list[str]] = {}  # the files that each imports
         self.roots = [*harness.path, "", *map(posixpath.dirname, harness.tests)]
-        self._add(
-            [*harness.tests, *(path for path in files if posixpath.basename(path) == "conftest.py")]
-        )
-
-    def _add(self, waiting: list[str]) -> None:
+        waiting = [*harness.tests, *(p for p in files if posixpath.basename(p) == "conftest.py")]
         while waiting:
             if (path := waiting.pop(0)) in self.scripts:
                 continue
             script = self.scripts[path] = Script(path, self.files[path])
             imported = self.imported_by[path] = []
-            for module, names in script.imports:
+            for module, names in script.imports():
                 imported += self._follow(script, module, names)
             waiting += imported
+        self.foreign_packages = {module.partition(".")[0] for module in self.foreign}
 
     def _follow(self, script: Script, module: str, names: Sequence[str]) -> list[str]:
         """Note where an import leads, and return those of the suite's files that it reaches."""
@@ -193,10 +182,9 @@ class Sources:
         return [*filter(None, [file]), *reached]
 
     def _find(self, module: str) -> str | None:
-        stem, added = module.replace(".", "/"), self._added_roots
-        paths = (
-            posixpath.join(r, stem + e) for r in self.roots + added for e in (".py", "/__init__.py")
-        )
+        """Return the suite's file for a module, if it has one."""
+        stem, roots = module.replace(".", "/"), self.roots + self._added_roots
+        paths = (posixpath.join(r, stem + end) for r in roots for end in (".py", "/__init__.py"))
         return next(filter(self.files.__contains__, paths), None)
 
     @property
@@ -211,9 +199,7 @@ class Sources:
         """Return the programs that the code starts, as far as it writes out their names."""
         found = []
         for script in self.scripts.values():
-            for call in script.calls(
-                "run", "Popen", "call", "check_call", "check_output", "system"
-            ):
+            for call in script.calls(*_STARTS_A_PROGRAM):
                 if call.args and re.match(r"subprocess|os\.|Popen", ast.unparse(call.func)):
                     found += re.findall(r"^\[?f?['\"]([\w./+-]+)", ast.unparse(call.args[0]))
         return list(dict.fromkeys(found))
@@ -224,10 +210,9 @@ class Sources:
 
 def _is_discovered(path: str, start: str, pattern: str, files: Files) -> bool:
     """Tell whether unittest finds a file. Below the folder `start`, it enters only packages."""
-    folder, name = posixpath.split(path)
-    while folder != start and folder and f"{folder}/__init__.py" in files:
-        folder = posixpath.dirname(folder)
-    return folder == start and fnmatch(name, pattern) and name[:-3].isidentifier()
+    name = posixpath.basename(path)
+    is_reached = _import_root(path, files, stop_at=start) == start
+    return is_reached and fnmatch(name, pattern) and name[:-3].isidentifier()
 
 
 def _likely_tests(code: Files) -> list[str]:
@@ -238,9 +223,10 @@ def _likely_tests(code: Files) -> list[str]:
     return next((paths for paths in (usual, named, others) if {*paths} & {*with_tests}), [])
 
 
-def _import_root(path: str, files: Files) -> str:
+def _import_root(path: str, files: Files, stop_at: str = "") -> str:
+    """Return the nearest folder around a file that is not a package, or else `stop_at`."""
     folder = posixpath.dirname(path)
-    while folder and f"{folder}/__init__.py" in files:
+    while folder not in ("", stop_at) and f"{folder}/__init__.py" in files:
         folder = posixpath.dirname(folder)
     return folder
 
@@ -255,16 +241,14 @@ def _in_suite(path: str) -> str:
 
 
 def text_of(files: Files, name: str) -> str:
-    return b"\n".join(helper_source(files.get(name, b"")).splitlines()).decode(
-        "utf-8-sig", "replace"
-    )
+    lines = helper_source(files.get(name, b"")).splitlines()
+    return b"\n".join(lines).decode("utf-8-sig", "replace")
 
 
 def commands(files: Files, script: str) -> Iterator[list[str]]:
     """Yield the words of each command in a shell script."""
-    for line in re.split(
-        r"\n|;|&&|\|\|", re.sub(r"(?m)(^|\s)#.*|\\\n", " ", text_of(files, script))
-    ):
+    text = re.sub(r"(?m)(^|\s)#.*|\\\n", " ", text_of(files, script))  # comments and joined lines
+    for line in re.split(r"\n|;|&&|\|\|", text):
         with suppress(ValueError):
             yield shlex.split(re.sub(r"\s\d?>.*", "", line))
 
