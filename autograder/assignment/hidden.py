@@ -26,18 +26,8 @@ def current_store(assignment: Assignment) -> Store:
     if path.exists() and (store := Store.read(path)).header.sources == sources:
         return store
     with _locked(assignment):
-        if not path.exists() and (history := _history(assignment.hidden)):
-            _, fingerprint, seed, corpus = history[-1]
-            store = _replace(assignment, int(seed), corpus or None)
-            now = "" if store.fingerprint == fingerprint else f" It is now {store.fingerprint}."
-            _say(f"Hidden data {fingerprint} was missing, and was made again from its seed.{now}")
-            return store
         if not path.exists():
-            store = _replace(assignment, _secret_seed(), corpus_in_use(assignment))
-            _say(
-                f"Made hidden data {store.fingerprint} from a fresh secret seed, in {path.parent}."
-            )
-            return store
+            return _missing_store(assignment)
         old = Store.read(path)
         if old.header.sources == sources:  # another grader has just seen to it
             return old
@@ -50,6 +40,20 @@ def current_store(assignment: Assignment) -> Store:
     return store
 
 
+def _missing_store(assignment: Assignment) -> Store:
+    """Make the store from the last seed on record, or else from a new one."""
+    folder = assignment.hidden
+    if history := _history(folder):
+        _, fingerprint, seed, corpus = history[-1]
+        store = _replace(assignment, int(seed), corpus or None)
+        now = "" if store.fingerprint == fingerprint else f" It is now {store.fingerprint}."
+        _say(f"Hidden data {fingerprint} was missing, and was made again from its seed.{now}")
+    else:
+        store = _replace(assignment, _secret_seed(), corpus_in_use(assignment))
+        _say(f"Made hidden data {store.fingerprint} from a fresh secret seed, in {folder}.")
+    return store
+
+
 def regenerate(
     assignment: Assignment,
     seed: int | None,
@@ -57,6 +61,7 @@ def regenerate(
     *,
     forget_corpus: bool = False,
 ) -> Store:
+    """Replace the store. With no `seed` it gets a new one, and with no `corpus` the last one."""
     with _locked(assignment):
         name = None
         if corpus is not None:
@@ -80,8 +85,9 @@ def _history(folder: Path) -> list[list[str]]:
 def _remembered_corpus(assignment: Assignment, seed: int | None) -> str | None:
     """Return the one last used with this seed, which brings its data back, or else the last."""
     rows = _history(assignment.hidden)
-    for row in reversed([row for row in rows if row[2] == str(seed)] or rows):
-        return row[3] or None
+    if rows:
+        *_, corpus = ([row for row in rows if row[2] == str(seed)] or rows)[-1]
+        return corpus or None
     with suppress(FileNotFoundError, GraderFault):
         return Store.read(assignment.hidden / "store").header.corpus
     return corpus_in_use(assignment)
@@ -121,13 +127,16 @@ def _replace(assignment: Assignment, seed: int, corpus: str | None) -> Store:
 
 def note_corpus(assignment: Assignment, corpus: str | None) -> None:
     """Record the corpus's name outside the hidden folder, so that a clone can miss it."""
-    if corpus and not assignment.installed:
+    if assignment.installed:
+        return
+    if corpus:
         (assignment.reference / _CORPUS_NOTE).write_text(f"{corpus}\n")
-    elif not assignment.installed:
+    else:
         (assignment.reference / _CORPUS_NOTE).unlink(missing_ok=True)
 
 
 def _record(folder: Path, store: Store, *, again: bool) -> None:
+    """Add a store to the history if it isn't there or, with `again`, if it isn't the last."""
     path = folder / "history.tsv"
     history = path.read_text() if path.exists() else _HISTORY_HEADING
     entry = f"\t{store.fingerprint}\t{store.header.seed}\t{store.header.corpus or ''}\n"

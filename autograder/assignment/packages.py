@@ -31,8 +31,8 @@ def environment_for(packages: Sequence[str], root: Path) -> Environment:
         f"numpy=={found.stem.partition('-')[2]}"
         for found in own_numpy().parent.glob("numpy-*.dist-info")
     )
-    is_free = not (packages or (root / LOCK).exists() or _is_old_zip(root))
-    if pins == own or (is_free and not _NUMPY_HAS_WHEELS):
+    is_locked = packages or (root / LOCK).exists() or _is_old_zip(root)
+    if pins == own or not (is_locked or _NUMPY_HAS_WHEELS):
         return Environment(own)
 
     python = [sys.implementation.cache_tag, sys.abiflags, sys.platform, os.uname().machine]
