@@ -4,6 +4,7 @@ import inspect
 import io
 import warnings
 from contextlib import redirect_stdout
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from ..values.compare import Tolerance, as_numbers, problem_with
 from ..worker.program import TOO_EARLY, script_function
 from ..worker.protocol import Outcome
 from .store import StoredCase
+
+_SMALL = 4096  # bytes of an answer whose verdict is worth remembering
 
 
 class CaseResult(NamedTuple):
@@ -24,6 +27,12 @@ class CaseResult(NamedTuple):
 
 def judge(case: StoredCase, outcome: Outcome, tolerance: Tolerance) -> CaseResult:
     """Decode the outcome's value, and compare it with what the case expects."""
+    is_small = len(outcome.value or b"") <= _SMALL
+    return (_judge if is_small else _judge.__wrapped__)(case, outcome, tolerance)
+
+
+@lru_cache(maxsize=2048)  # many in a class give the very same answer, right or wrong
+def _judge(case: StoredCase, outcome: Outcome, tolerance: Tolerance) -> CaseResult:
     encoded = outcome.value
     if outcome.kind != "returned":
         expected = case.raises and any(name.endswith(f".{case.raises}") for name in outcome.errors)

@@ -43,7 +43,7 @@ class StoredCase:
     extra: Sequence[Any] = ()  # a label and a value to show with it
     in_place: bool = False  # whether the reference changes its arguments in this scripted case
 
-    @property
+    @cached_property
     def steps(self) -> list[Step]:
         return [Step(*step) for step in wire.decode(self.script)]
 

@@ -51,7 +51,7 @@ class Channel:
             raise SandboxError(f"Can't write a submission to {self._worker.scratch}: {trouble}.")
 
     def send(self, requests: Sequence[bytes], budget: Budget) -> None:
-        self._write(list(requests), budget)
+        self._write(framed(*requests, b""), budget)
 
     def receive(
         self, budget: Budget, most: int = MAX_REPLY, listener: Listener | None = None
@@ -93,7 +93,7 @@ class Channel:
                     return content
                 case [int(serial), str(verb), content] if serial == self._serial and listener:
                     if (answer := listener(verb, content)) is not None:
-                        self._write(answer, budget)
+                        self._write(framed(wire.encode(answer)), budget)
                 case _:
                     raise Fault("crashed")
 
@@ -118,8 +118,8 @@ class Channel:
         found = _CRASH_FRAME.findall(self._received.decode(errors="replace"))
         return [Frame(file, int(line), function, "") for file, line, function in found[::-1]]
 
-    def _write(self, value: object, budget: Budget) -> None:
-        data = memoryview(framed(wire.encode(value)))
+    def _write(self, frames: bytes, budget: Budget) -> None:
+        data = memoryview(frames)
         while data:
             try:
                 data = data[self._socket.send(data) :]

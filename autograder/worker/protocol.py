@@ -70,8 +70,9 @@ class Skipped(NamedTuple):
         return f"Line {self.line} of {self.file}, `{self.code.strip()}`, was skipped: {self.reason}"
 
 
-def framed(message: bytes) -> bytes:
-    return wire.LENGTH.pack(len(message)) + message
+def framed(*messages: bytes) -> bytes:
+    """Return the messages in a row, each after its length."""
+    return b"".join([part for each in messages for part in (wire.LENGTH.pack(len(each)), each)])
 
 
 def outcome_from(reply: object, output_chars: int) -> Outcome | None:

@@ -35,8 +35,9 @@ class _Loop:
     def run(self) -> None:
         self.send("done", None)
         while True:
-            # Several requests come in one message, so that the grader never waits to write.
-            for request in self.receive():
+            # Requests come several at a time, up to an empty one. All are read first, so that
+            # the grader never waits to write.
+            for request in list(iter(self.receive, b"")):
                 self.serial += 1
                 verb, arguments = wire.decode(request)
                 own: Any = {"probe": probe.breaches, "write": self.write}.get(verb)
@@ -59,9 +60,9 @@ class _Loop:
             return str(error.strerror)
         return ""
 
-    def receive(self) -> Any:
+    def receive(self) -> bytes:
         (size,) = wire.LENGTH.unpack(self.incoming.read(wire.LENGTH.size))
-        return wire.decode(self.incoming.read(size))
+        return self.incoming.read(size)
 
     def send(self, verb: str, content: object) -> None:
         if os.getpid() != self.pid:  # the student forked, and both halves came back here
@@ -75,7 +76,7 @@ class _Loop:
             return "another process can't be answered"
         with self.asking:
             self.send("ask", question)
-            return self.receive()
+            return wire.decode(self.receive())
 
     def report_time(self, number: int, frame: FrameType | None) -> None:
         """Tell the grader how far the code got before its time ran out, and exit."""
