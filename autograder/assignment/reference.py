@@ -1,17 +1,19 @@
 """Runs the reference solution as a submission is run: in a worker, with the same packages."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
 from ..authoring import top_level_names
 from ..sandbox.channel import Channel
 from ..sandbox.launcher import ForkServer
-from ..sandbox.limits import Limits
-from ..sandbox.runner import Code, Runner
+from ..sandbox.limits import MEGABYTE, Budget, Limits
+from ..sandbox.runner import Code, Job, Runner
+from ..worker.protocol import MAX_FREE_REPLY, Outcome
 from .folder import Assignment
 
 _GENEROUS_SECONDS = 600
+_MOST_REMEMBERED = 16 * MEGABYTE
 
 
 class ReferenceRunner:
@@ -22,6 +24,9 @@ class ReferenceRunner:
         self._limits = limits
         self._confined = confined
         self._server: ForkServer | None = None
+        self._keeps_no_state: bool | None = None
+        self._known: dict[bytes, Outcome] = {}
+        self._known_bytes = 0
 
     @classmethod
     def trusted(cls, assignment: Assignment) -> "ReferenceRunner":
@@ -42,6 +47,30 @@ class ReferenceRunner:
                 files, list(own), assignment.files, top_level_names(functions), packages
             )
         return Runner(partial(Channel, self._server), self._limits, self._code)
+
+    def answerer(self, functions: Iterable[str]) -> Callable[[bytes, Budget], Outcome]:
+        """Return a function that runs one student's calls on the reference.
+
+        A class makes the same calls again and again. The answers are remembered if nothing but
+        the call can bear on them, so that no student's result depends on another's.
+        """
+        runner = self.fresh(functions)
+
+        def answer(script: bytes, budget: Budget) -> Outcome:
+            if script in self._known:
+                return self._known[script]
+            [[outcome]] = runner.run([Job([script], budget, MAX_FREE_REPLY)])
+            if outcome.kind == "returned":
+                if self._keeps_no_state is None:
+                    self._keeps_no_state = runner.is_as_new()
+                if self._known_bytes > _MOST_REMEMBERED:
+                    self._known, self._known_bytes = {}, 0
+                if self._keeps_no_state:
+                    self._known[script] = outcome
+                    self._known_bytes += len(script) + len(outcome.value)
+            return outcome
+
+        return answer
 
     def close(self) -> None:
         if self._server:

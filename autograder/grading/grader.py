@@ -17,13 +17,11 @@ from ..errors import GraderFault
 from ..result import Result, functions_of
 from ..sandbox.channel import Channel
 from ..sandbox.launcher import ForkServer
-from ..sandbox.runner import Job
 from ..sandbox.self_check import check_confinement
 from ..submission.types import Refusal, Upload, UploadPath
-from ..worker.protocol import MAX_FREE_REPLY
 from .checks import CheckSpec, check_group, default_checks, numbered
 from .phases import grade_submission
-from .session import Answerer, Homework
+from .session import Homework
 
 _REFERENCE_SHARE = 4  # the reference's worker gets this fraction of the memory limit
 
@@ -74,11 +72,6 @@ def _homework(assignment: Assignment, server: ForkServer, stack: ExitStack) -> H
     stack.callback(reference.close)
     specs = _specs(assignment, store, graders.specs)
     functions = functions_of(spec.blank for spec in specs)
-
-    def answerer() -> Answerer:
-        runner = reference.fresh(functions)
-        return lambda script, budget: runner.run([Job([script], budget, MAX_FREE_REPLY)])[0][0]
-
     return Homework(
         settings=assignment.settings,
         wanted=assignment.wanted(functions),
@@ -89,7 +82,7 @@ def _homework(assignment: Assignment, server: ForkServer, stack: ExitStack) -> H
         with_hidden={spec.function for spec in specs if spec.blank.hidden},
         catalogue=lambda function: assignment.catalogues.get(function) or Catalogue(),
         connect=partial(Channel, server),
-        reference=answerer,
+        reference=partial(reference.answerer, functions),
         run_tests=graders.run,
     )
 

@@ -244,9 +244,13 @@ class Runner:
 
         A worker that claims this falsely only spoils its own results, so it can be believed.
         """
-        if self.is_used and self.ask(request("renew"), self.budget(_RENEW_SECONDS)) is not True:
+        if self.is_used and not self.is_as_new():
             self.stop()
         self.is_used = False
+
+    def is_as_new(self) -> bool:
+        """Return whether the worker says that no call so far can affect the next."""
+        return self.ask(request("renew"), self.budget(_RENEW_SECONDS)) is True
 
     def start(self) -> None:
         """Load the submission, which fills in `skipped` or `unloadable`."""
