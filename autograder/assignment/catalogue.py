@@ -12,7 +12,8 @@ import numpy as np
 from ..authoring import Between, Mistake, Slips
 from ..errors import GraderFault, blamed_on
 from ..values import wire
-from ..values.compare import Tolerance, as_numbers, margin
+from ..values.compare import as_numbers, margin
+from ..values.tolerance import Tolerance
 from .judging import verdict
 from .store import StoredCase, with_call
 

@@ -18,8 +18,9 @@ from ..authoring import SEARCH, Case, top_level_name, top_level_names
 from ..errors import GraderFault, UserError, blamed_on
 from ..sandbox.runner import Job, request
 from ..values import wire
-from ..values.compare import Tolerance, as_numbers, problem_with
+from ..values.compare import as_numbers, problem_with
 from ..values.show import as_text
+from ..values.tolerance import Tolerance
 from ..worker.program import TOO_EARLY
 from ..worker.protocol import Outcome
 from .catalogue import Catalogue, Explanation

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..values import wire
-from ..values.compare import Tolerance, as_numbers, problem_with
+from ..values.compare import as_numbers, problem_with
+from ..values.tolerance import Tolerance
 from ..worker.program import TOO_EARLY, script_function
 from ..worker.protocol import Outcome
 from .store import StoredCase

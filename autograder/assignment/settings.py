@@ -6,16 +6,15 @@ from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from types import NoneType
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from ..errors import UserError
 from ..sandbox.limits import Limits
-
-if TYPE_CHECKING:
-    from ..values.compare import Tolerance
+from ..values.tolerance import Tolerance
 
 # In the order in which students get to see them, which is also the order of grading.
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
+VISIBILITIES: tuple[str, ...] = get_args(Visibility)
 
 
 @dataclass(frozen=True)
@@ -66,9 +65,7 @@ class Settings:
     def of(self, function: str) -> Function:
         return self.functions.get(function, _DEFAULTS)
 
-    def tolerance(self, function: str) -> "Tolerance":
-        from ..values.compare import Tolerance  # which imports NumPy, so not before it is needed
-
+    def tolerance(self, function: str) -> Tolerance:
         own = self.of(function)
         return Tolerance(
             self.rtol if own.rtol is None else own.rtol,

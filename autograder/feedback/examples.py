@@ -13,9 +13,10 @@ from ..assignment.judging import CaseResult
 from ..assignment.store import call_as_code
 from ..result import Cell, Example
 from ..text import one_line, printable, shortened
-from ..values.compare import Difference, Numbers, Tolerance, as_numbers, difference, right_cells
+from ..values.compare import Difference, Numbers, as_numbers, difference, right_cells
 from ..values.kinds import Packed
 from ..values.show import as_grid, as_json, as_text
+from ..values.tolerance import Tolerance
 from ..values.wire import Opaque
 from ..worker.program import TOO_EARLY
 from ..worker.protocol import Frame, Outcome

@@ -12,7 +12,8 @@ import numpy as np
 from ..assignment.judging import CaseResult
 from ..assignment.store import StoredCase
 from ..result import Named
-from ..values.compare import Numbers, Tolerance, as_numbers, problem_with
+from ..values.compare import Numbers, as_numbers, problem_with
+from ..values.tolerance import Tolerance
 
 ROUNDED = Named(
     "rounded",

@@ -11,8 +11,9 @@ import numpy as np
 from ..assignment.judging import CaseResult
 from ..result import Named
 from ..values import wire
-from ..values.compare import Numbers, Tolerance, as_numbers, problem_with
+from ..values.compare import Numbers, as_numbers, problem_with
 from ..values.show import as_code, as_text
+from ..values.tolerance import Tolerance
 
 KEEPS_STATE = Named(
     "keeps-state",

@@ -10,13 +10,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import pytest
 from gradescope_utils.autograder_utils import decorators as gradescope_decorators
 
 from ..assignment.folder import Assignment
-from ..assignment.settings import Visibility
+from ..assignment.settings import VISIBILITIES
 from ..assignment.store import Store
 from ..errors import GraderFault
 from ..result import CheckResult, tidy
@@ -126,7 +126,7 @@ def _spec_of(item: pytest.Function, assignment: Assignment, has_hooks: bool) -> 
     visibility, weight = mark_of(item, "visibility", default), mark_of(item, "weight", 0)
     if not (isinstance(weight, int | float) and 0 <= weight < math.inf):
         raise GraderFault(f"{item.nodeid}: a weight must be a number, not negative: {weight!r}")
-    if visibility not in get_args(Visibility):
+    if visibility not in VISIBILITIES:
         raise GraderFault(f"{item.nodeid}: Gradescope has no visibility named {visibility!r}.")
     title = (item.function.__doc__ or item.originalname).strip().partition("\n")[0].rstrip(".")
     node = _node_of(item.function)

@@ -12,7 +12,7 @@ from ..feedback.mistakes import name_mistakes
 from ..result import Diagnosis, Edit, Example, Named, SourceLine, SyntaxErrorAt
 from ..sandbox.runner import request
 from ..text import one_line, printable, shortened
-from ..values.compare import Tolerance
+from ..values.tolerance import Tolerance
 from ..worker.outline import Outline
 from ..worker.protocol import FAULTS
 from ..worker.repair.edits import HINTS
@@ -228,7 +228,7 @@ def _find_lines(evidence: Evidence, failure: CaseResult) -> tuple[Edit, ...]:
         return ()
     cases = [case for group in (SEARCH, PUBLIC) for case in homework.store.cases(function, group)]
     cases = [case for case in cases if len(case.script) + len(case.encoded) <= _MOST_BYTES]
-    trials = [(case.script, case.expected, case.raises) for case in cases]
+    trials = [(case.script, case.encoded, case.raises) for case in cases]
     frozen = [
         name for name in top_level_names(homework.functions) if name != top_level_name(function)
     ]

@@ -1,10 +1,8 @@
 """How a submission is graded. One upload, a class, the audit and the local checks come here."""
 
 from collections.abc import Sequence
-from itertools import groupby
-from typing import get_args
 
-from ..assignment.settings import Visibility
+from ..assignment.settings import VISIBILITIES
 from ..result import Result
 from ..submission.types import Refusal, Upload
 from .checks import CheckRun, CheckSpec, is_open
@@ -34,8 +32,10 @@ def grade_submission(
 
         # The hidden phase only gives scores. Checks that Gradescope shows sooner run first, so
         # that no verdict can depend on one that is shown later.
-        for specs in _by_visibility([spec for spec in homework.specs if not is_open(spec)]):
-            runs += follow_through(session, _run_hidden(session, specs, runs), runs)
+        hidden = [spec for spec in homework.specs if not is_open(spec)]
+        for visibility in VISIBILITIES:
+            if specs := [spec for spec in hidden if spec.blank.visibility == visibility]:
+                runs += follow_through(session, _run_hidden(session, specs, runs), runs)
     finally:
         session.runner.stop()
     return result_of(session, runs, diagnoses, for_staff=for_staff)
@@ -47,13 +47,6 @@ def _search(session: Session, runs: Sequence[CheckRun]) -> list[CheckRun]:
     searches = session.homework.searches
     done = session.run([spec for spec in searches if spec.function not in slow])
     return done + [CheckRun(spec, 0, "time") for spec in searches if spec.function in slow]
-
-
-def _by_visibility(specs: Sequence[CheckSpec]) -> list[list[CheckSpec]]:
-    def rank(spec: CheckSpec) -> int:
-        return get_args(Visibility).index(spec.blank.visibility)
-
-    return [list(group) for _, group in groupby(sorted(specs, key=rank), key=rank)]
 
 
 def _run_hidden(

@@ -21,7 +21,8 @@ from ..result import Result
 from ..submission.source import helper_source
 from ..submission.types import Upload
 from ..values import wire
-from ..values.compare import Tolerance, problem_with
+from ..values.compare import problem_with
+from ..values.tolerance import Tolerance
 from ..worker.imports import import_all
 from ..worker.protocol import Outcome, Step
 from .connection import LocalConnection

@@ -40,7 +40,7 @@ class LocalConnection:
         self._requests.extend(requests)
 
     def receive(self, budget: Budget, most: int, listener: Listener) -> Any:
-        verb, arguments = wire.decode(self._requests.popleft())
+        verb, *arguments = wire.decode(self._requests.popleft(), real=True)
         self._listener = listener
         try:
             with self._as_on_gradescope(), _time_limit(budget):

@@ -69,12 +69,12 @@ class Job(NamedTuple):
 
 @lru_cache(maxsize=512)  # every student is sent the same checks
 def _call_request(scripts: tuple[bytes, ...], room: int, exact_types: bool) -> bytes:
-    return request("call", wire.join(scripts), room, exact_types)
+    return wire.join([*map(wire.encode, ["call", room, exact_types]), *scripts])
 
 
 def request(verb: str, *arguments: object) -> bytes:
     """Encode a call of the method `verb` of `worker.requests.Worker`."""
-    return wire.encode([verb, list(arguments)])
+    return wire.encode([verb, *arguments])
 
 
 class Runner:
@@ -122,7 +122,7 @@ class Runner:
             yield number, [self._outcome_of(Fault("time"), jobs.pop(number).budget)]
         if not jobs:
             return
-        if not (connection := self._start()):
+        if not (connection := self.start()):
             yield from ((n, [Outcome("missing", message=self.unloadable)]) for n in jobs)
             return
         unsent = [job.request() for job in jobs.values()]
@@ -173,7 +173,7 @@ class Runner:
         """Return the outcome of one request from a grader's `student` fixture."""
         if budget.spent:
             return self._outcome_of(Fault("time"), budget)
-        if not (connection := self._start()):
+        if not (connection := self.start()):
             return Outcome("missing", message=self.unloadable)
         self.is_used = True
         try:
@@ -184,7 +184,7 @@ class Runner:
 
     def ask(self, message: bytes, budget: Budget) -> Any:
         """Return the reply to any other request, or None if there is none."""
-        if budget.spent or not (connection := self._start()):
+        if budget.spent or not (connection := self.start()):
             return None
         try:
             connection.send([message], budget)
@@ -252,12 +252,8 @@ class Runner:
         """Return whether the worker says that no call so far can affect the next."""
         return self.ask(request("renew"), self.budget(_RENEW_SECONDS)) is True
 
-    def start(self) -> None:
-        """Load the submission, which fills in `skipped` or `unloadable`."""
-        self._start()
-
-    def _start(self) -> Connection | None:
-        """Load the submission if need be, leaving out each line that has to be stopped."""
+    def start(self) -> Connection | None:
+        """Load the submission if need be, which fills in `skipped` or `unloadable`."""
         main = self._code.handed_in[0]
         while self._connection is None and not self.unloadable:
             self._connection = self._connect(self._code.files)
@@ -278,7 +274,7 @@ class Runner:
             self.ask(request("stand_in", self._examples), self.budget(self.limits.function_seconds))
             if self._connection is None:  # trying the student's own functions is what failed
                 self._examples = [(script, False) for script, _ in self._examples]
-                return self._start() if self._examples != self._installed else None
+                return self.start() if self._examples != self._installed else None
         return None if self.unloadable else self._connection
 
     def skip_last_line(self, fault: Outcome) -> bool:

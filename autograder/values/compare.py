@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .kinds import BAD_PARTS, KINDS, Packed, Pair
+from .tolerance import Tolerance
 from .wire import as_float
 
 Problem = Literal["type", "shape", "values"]
@@ -20,12 +21,6 @@ Numbers = NDArray[Any]
 _NUMBER_TYPES = {bool, int, float, complex}
 _CONTAINERS = (list, tuple, np.ndarray, Packed)
 _INTEGER_SLACK = 0.01  # an integer beside floats may come with their rounding error, and no more
-
-
-class Tolerance(NamedTuple):
-    rtol: float
-    atol: float
-    exact_types: bool = False
 
 
 class Difference(NamedTuple):

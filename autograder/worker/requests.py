@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from ..values import wire
-from ..values.compare import Tolerance, problem_with
+from ..values.compare import problem_with
+from ..values.tolerance import Tolerance
 from . import stand_ins
 from .loader import Loader, Place
 from .objects import Objects
@@ -94,7 +95,7 @@ class Worker:
         calls = [(_steps(script)[0], returns) for script, returns in examples]
         self._undo = stand_ins.install(self.program, calls, self._ask)
 
-    def call(self, scripts: bytes, room: int, exact_types: bool) -> object:
+    def call(self, room: int, exact_types: bool, *cases: Sequence[Any]) -> object:
         """Run cases up to the first fault, and return a reply for each."""
         encode = partial(wire.encode, room=room)
         if exact_types:
@@ -102,7 +103,7 @@ class Worker:
         attempt, run = self.program.attempt, self.program.run
         self.replies = []
         self._ask.cache_clear()  # the grader goes by the questions to tell what a check relied on
-        for rows in wire.decode(scripts, real=True):
+        for rows in cases:
             steps = [Step(*row) for row in rows]
             if steps[0].script or steps[0].name in self.program.files:
                 self._only_plain_calls = False
@@ -169,7 +170,9 @@ class Worker:
         """Search for a small edit that gets every one of these public cases right."""
         tolerance, self._only_plain_calls = Tolerance(*tolerance), False
 
-        def trial(script: bytes, answer: Any, raises: str) -> Trial:
+        def trial(script: bytes, encoded: bytes, raises: str) -> Trial:
+            answer = wire.decode(encoded)
+
             def is_right(got: object) -> bool:
                 if raises or isinstance(got, BaseException):
                     return any(base.endswith(f".{raises}") for base in class_names(type(got)))

@@ -39,9 +39,9 @@ class _Loop:
             # the grader never waits to write.
             for request in list(iter(self.receive, b"")):
                 self.serial += 1
-                verb, arguments = wire.decode(request)
-                own: Any = {"probe": probe.breaches, "write": self.write}.get(verb)
                 try:
+                    verb, *arguments = wire.decode(request, real=True)
+                    own: Any = {"probe": probe.breaches, "write": self.write}.get(verb)
                     self.send("done", (own or getattr(self.worker, verb))(*arguments))
                 except (MemoryError, OSError, RuntimeError) as error:
                     self.send("fault", kind_of(error))

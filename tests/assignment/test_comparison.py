@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from autograder.values import wire
-from autograder.values.compare import Tolerance, margin, problem_with
+from autograder.values.compare import margin, problem_with
+from autograder.values.tolerance import Tolerance
 
 TOLERANCE = Tolerance(1e-6, 1e-9)
 VECTOR, TABLE, LABELS = np.array([0.25, 0.75]), np.array([[0.25, 0.75]]), np.array([0, 1])

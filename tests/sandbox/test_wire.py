@@ -16,8 +16,9 @@ from autograder.assignment.store import StoredCase
 from autograder.feedback.examples import example_of, signature
 from autograder.feedback.patterns import notice
 from autograder.values import wire
-from autograder.values.compare import Tolerance, margin
+from autograder.values.compare import margin
 from autograder.values.kinds import Packed
+from autograder.values.tolerance import Tolerance
 from autograder.worker.protocol import Outcome, framed, outcome_from
 
 TOLERANCE = Tolerance(1e-6, 1e-9)

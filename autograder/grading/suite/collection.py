@@ -6,6 +6,7 @@ from functools import partial
 
 from ...assignment.base import Coursework
 from ...assignment.catalogue import Catalogue
+from ...assignment.settings import VISIBILITIES
 from ...assignment.store import Store
 from ...assignment.suite.folder import Suite
 from ...assignment.suite.layout import HOW_TO_NAME
@@ -20,7 +21,7 @@ from ...worker.suite.protocol import SOURCE, SUBMISSION, Plan, Test
 from ..checks import CheckRun, CheckSpec
 from ..session import Homework, Session
 from .marking import finite, flags, marked
-from .running import VISIBILITIES, SuiteRun
+from .running import SuiteRun
 
 
 def homework_of(suite: Coursework, server: ForkServer) -> Homework:

@@ -4,17 +4,15 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from ...assignment.settings import Visibility
+from ...assignment.settings import VISIBILITIES
 from ...sandbox.launcher import ForkServer
 from ...sandbox.runner import request
 from ...values import wire
 from ...worker.protocol import FAULTS, MAX_REPLY, Outcome
 from ...worker.suite.protocol import Report, Test, report_from
 from ..session import Session
-
-VISIBILITIES = get_args(Visibility)  # in the order in which students get to see them
 
 
 class Attempt(NamedTuple):
