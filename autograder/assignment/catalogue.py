@@ -1,9 +1,9 @@
 """An assignment's mistakes, and what a function would return if it made them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, partial
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -19,41 +19,16 @@ from .store import StoredCase, with_call
 
 MOST_MISTAKES = 2  # in one explanation, apart from those marked as common
 
+Formula = Callable[..., Any]
 
-class Explanation:
+
+class Explanation(NamedTuple):
     """Some mistakes made together, each in one of its variants."""
 
-    def __init__(self, formula: Callable[..., Any], slips: Slips) -> None:
-        self.ids = tuple(slips)
-        self.slips = slips
-        self.name = f"The mistake formula {formula.__name__}"
-        self._formula = formula
-        self._predictions: dict[StoredCase, list[Any]] = {}
-
-    def predict(self, case: StoredCase) -> list[Any]:
-        """Return the answer; or two, if all between them are possible; or none, if it raises."""
-        if case not in self._predictions:
-            self._predictions[case] = [] if case.raises else self._evaluate(case)
-        return self._predictions[case]
-
-    def _evaluate(self, case: StoredCase) -> list[Any]:
-        ends = [
-            {
-                name: way[end] if isinstance(way, Between) else way
-                for name, way in self.slips.items()
-            }
-            for end in range(1 + any(isinstance(way, Between) for way in self.slips.values()))
-        ]
-        answers = []
-        try:
-            # These three are how a formula says that the student's code raises too.
-            with blamed_on(self.name), suppress(ArithmeticError, LookupError, ValueError):
-                with np.errstate(all="ignore"):
-                    raw = [self._formula(slips, *case.args, **case.kwargs) for slips in ends]
-                answers = [wire.as_data(answer) for answer in raw]
-        except GraderFault as fault:
-            raise GraderFault(with_call(str(fault), case)) from None
-        return [answer if (array := as_numbers(answer)) is None else array for answer in answers]
+    ids: tuple[str, ...]
+    # Gives the answer; or two, if all between them are possible; or none, if it raises.
+    predict: Callable[[StoredCase], list[Any]]
+    name: str = ""  # of its formula, for messages
 
     def margin(self, cases: Sequence[StoredCase], tolerance: Tolerance) -> float:
         """Return how many tolerances away the cases put it, in its mildest form."""
@@ -68,6 +43,53 @@ class Explanation:
         return worst
 
 
+class Catalogue(NamedTuple):
+    """The mistakes of one function."""
+
+    hints: Mapping[str, str] = {}
+    explanations: Sequence[Explanation] = ()  # the simplest first
+
+    def of_size(self, size: int) -> list[Explanation]:
+        return [explanation for explanation in self.explanations if len(explanation.ids) == size]
+
+
+def catalogue_of(formulas: Sequence[tuple[Formula, Sequence[Mistake]]]) -> Catalogue:
+    """Return a function's catalogue, from the formulas that `@mistakes` has marked."""
+    hints = {mistake.id: mistake.hint for _, mistakes in formulas for mistake in mistakes}
+    every = [explanation for pair in formulas for explanation in _explanations(*pair)]
+    return Catalogue(hints, sorted(every, key=lambda explanation: len(explanation.ids)))
+
+
+def _explanations(formula: Formula, mistakes: Sequence[Mistake]) -> Iterator[Explanation]:
+    name = f"The mistake formula {formula.__name__}"
+    for size in range(MOST_MISTAKES + 2):
+        for chosen in combinations(mistakes, size):
+            if sum(not mistake.common for mistake in chosen) <= MOST_MISTAKES:
+                for ways in product(*(mistake.spellings for mistake in chosen)):
+                    slips = {mistake.id: way for mistake, way in zip(chosen, ways, strict=True)}
+                    predict = cache(partial(_predict, name, formula, slips))
+                    yield Explanation(tuple(slips), predict, name)
+
+
+def _predict(name: str, formula: Formula, slips: Slips, case: StoredCase) -> list[Any]:
+    if case.raises:
+        return []
+    ends = [
+        {key: way[end] if isinstance(way, Between) else way for key, way in slips.items()}
+        for end in range(1 + any(isinstance(way, Between) for way in slips.values()))
+    ]
+    answers = []
+    try:
+        # These three are how a formula says that the student's code raises too.
+        with blamed_on(name), suppress(ArithmeticError, LookupError, ValueError):
+            with np.errstate(all="ignore"):
+                raw = [formula(end, *case.args, **case.kwargs) for end in ends]
+            answers = [wire.as_data(answer) for answer in raw]
+    except GraderFault as fault:
+        raise GraderFault(with_call(str(fault), case)) from None
+    return [answer if (array := as_numbers(answer)) is None else array for answer in answers]
+
+
 def _at_best(got: Any, answer: Any) -> Any:
     """Return `got` with the right label wherever it is undefined, as luck could break a tie."""
     expected = as_numbers(answer)
@@ -79,46 +101,3 @@ def _at_best(got: Any, answer: Any) -> Any:
         return got
     undefined = np.isnan(got)
     return np.where(undefined, expected[undefined][0], got) if undefined.any() else got
-
-
-class Formula(NamedTuple):
-    compute: Callable[..., Any]
-    mistakes: Sequence[Mistake]
-
-    def explanations(self) -> Iterator[Explanation]:
-        for size in range(MOST_MISTAKES + 2):
-            for chosen in combinations(self.mistakes, size):
-                if sum(not mistake.common for mistake in chosen) <= MOST_MISTAKES:
-                    ids = [mistake.id for mistake in chosen]
-                    for ways in product(*(mistake.spellings for mistake in chosen)):
-                        yield Explanation(self.compute, dict(zip(ids, ways, strict=True)))
-
-
-class Catalogue:
-    """The mistakes of one function."""
-
-    def __init__(self) -> None:
-        self.formulas: list[Formula] = []
-
-    @cached_property
-    def hints(self) -> dict[str, str]:
-        return {
-            mistake.id: mistake.hint for formula in self.formulas for mistake in formula.mistakes
-        }
-
-    @cached_property
-    def explanations(self) -> list[Explanation]:
-        """The simplest first."""
-        every = [explanation for formula in self.formulas for explanation in formula.explanations()]
-        return sorted(every, key=lambda explanation: len(explanation.ids))
-
-    def of_size(self, size: int) -> list[Explanation]:
-        return [explanation for explanation in self.explanations if len(explanation.ids) == size]
-
-
-def read_catalogues(marked: Iterable[tuple[Any, Any]]) -> dict[str, Catalogue]:
-    """Return each function's catalogue, from the formulas that `@mistakes` has marked."""
-    catalogues: dict[str, Catalogue] = {}
-    for compute, (function, mistakes) in marked:
-        catalogues.setdefault(function, Catalogue()).formulas.append(Formula(compute, mistakes))
-    return catalogues

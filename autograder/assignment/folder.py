@@ -51,6 +51,7 @@ class Assignment(Coursework):
         self.settings = read_settings(self.settings_file)
         self.files = self._student_files()  # what students hand in
         self.solution = self.reference / self.filename
+        self._catalogues: dict[str, Catalogue] = {}
 
     def _student_files(self) -> list[str]:
         settings = self.settings
@@ -154,11 +155,20 @@ class Assignment(Coursework):
         return provided
 
     @cached_property
-    def catalogues(self) -> dict[str, "Catalogue"]:
-        from .catalogue import read_catalogues  # which imports NumPy
-
+    def formulas(self) -> dict[str, list[tuple[Any, Any]]]:
+        """Each function's mistake formulas, each with its mistakes."""
+        found: dict[str, list[tuple[Any, Any]]] = {}
         with self.importable():
-            return read_catalogues(self.marked("mistakes", "catalogues"))
+            for formula, (function, mistakes) in self.marked("mistakes", "catalogues"):
+                found.setdefault(function, []).append((formula, mistakes))
+        return found
+
+    def catalogue(self, function: str) -> "Catalogue":
+        from .catalogue import catalogue_of  # which imports NumPy
+
+        if function not in self._catalogues:
+            self._catalogues[function] = catalogue_of(self.formulas.get(function, []))
+        return self._catalogues[function]
 
     def sources_digest(self) -> str:
         """Return a digest of all that makes the store: solution, cases, mistakes and data."""

@@ -23,7 +23,7 @@ from ..values.show import as_text
 from ..values.tolerance import Tolerance
 from ..worker.program import TOO_EARLY
 from ..worker.protocol import Outcome
-from .catalogue import Catalogue, Explanation
+from .catalogue import Explanation
 from .folder import Assignment
 from .judging import accepts, judge
 from .reference import ReferenceRunner
@@ -67,11 +67,10 @@ class _Generator:
         for maker, (function, group) in assignment.marked("cases", "case_groups"):
             self.makers[function].setdefault(group, []).append(maker)
         self.runner = reference.fresh(self.makers)
-        self.catalogues = assignment.catalogues
         marked = assignment.marked("cases", "explanations")
         self.extras = {function: (label, compute) for compute, (function, label) in marked}
         defined = assignment.defined_names
-        for name in top_level_names([*self.makers, *self.catalogues, *self.extras]):
+        for name in top_level_names([*self.makers, *assignment.formulas, *self.extras]):
             if name not in defined and self._is_missing(name):
                 raise GraderFault(
                     f"There are cases or mistakes for {name}, which the reference doesn't define."
@@ -86,7 +85,7 @@ class _Generator:
         return self.runner.run([Job([probe], self.runner.budget(60))])[0][0].kind == "missing"
 
     def groups(self, function: str) -> dict[str, bytes]:
-        mistakes = self.catalogues.get(function, Catalogue()).of_size(1)
+        mistakes = self.assignment.catalogue(function).of_size(1)
         groups = {
             group: self._fair_draw(function, group, mistakes)
             if is_hidden(group)

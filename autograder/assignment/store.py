@@ -136,6 +136,10 @@ class Store:
             self._unpacked[function, group] = [StoredCase(*row) for row in rows]
         return self._unpacked[function, group]
 
+    def open_cases(self, function: str) -> list[StoredCase]:
+        """Return the cases that students may see, the search cases first."""
+        return [*self.cases(function, SEARCH), *self.cases(function, PUBLIC)]
+
 
 def size_of(case: StoredCase) -> float:
     """Return about how many numbers a reader has to take in to follow a case."""

@@ -75,7 +75,7 @@ class Audit:
         yield self._solutions_claim()
         if self.reference.to_fix:
             return  # every other claim rests on the reference
-        if self.assignment.catalogues:
+        if self.assignment.formulas:
             yield (formulas := self._formulas_claim())
             if formulas.failures:
                 return  # no hint can be trusted
@@ -149,8 +149,8 @@ class Audit:
         """Check the formulas: one that is wrong on any case would match no student."""
         formulas = [
             (function, formula)
-            for function, catalogue in self.assignment.catalogues.items()
-            for formula in catalogue.of_size(0)
+            for function in self.assignment.formulas
+            for formula in self.assignment.catalogue(function).of_size(0)
         ]
         failures = [why for pair in formulas if (why := self._disagreement(*pair))]
         return Claim("Mistake formulas match the reference", _count(formulas, "formula"), failures)
@@ -220,7 +220,7 @@ class Audit:
         margins: dict[str, float] = {}
         confused = []
         for function in self.homework.functions:
-            catalogue = self.assignment.catalogues.get(function, Catalogue())
+            catalogue = self.assignment.catalogue(function)
             groups = [group for name, group in self.graded if name == function and is_hidden(group)]
             hidden = [case for group in groups for case in self.store.cases(function, group)]
             tolerance = self.tolerance(function)
@@ -252,7 +252,7 @@ class Audit:
                 return Outcome("returned", wire.encode(predicted[-1]))
             return Outcome("raised", errors=(f".{case.raises}",))
 
-        cases = [*self.store.cases(function, SEARCH), *self.store.cases(function, PUBLIC)]
+        cases = self.store.open_cases(function)
         tolerance = self.tolerance(function)._replace(exact_types=False)
         results = [judge(case, outcome(case, mistake.predict(case)), tolerance) for case in cases]
         return tuple(name for name, _ in name_mistakes(results, catalogue, tolerance).mistakes)

@@ -22,7 +22,6 @@ from ..assignment.folder import PACKAGE, Assignment
 from ..assignment.packages import canonical
 from ..assignment.reference import ReferenceRunner
 from ..assignment.store import Store, StoredCase, is_hidden
-from ..authoring import PUBLIC, SEARCH
 from ..files import read_tree
 from ..grading.checks import CheckSpec
 from ..sandbox.runner import Job
@@ -87,8 +86,8 @@ def local_checks(
     files["cases"] = wire.encode(public)
     files["answers"] = wire.encode(_answers(assignment, store, list(public)))
     for function in public:
-        catalogue = assignment.catalogues.get(function, Catalogue())
-        files[f"mistakes/{function}"] = _predictions(catalogue, _open_cases(store, function))
+        catalogue = assignment.catalogue(function)
+        files[f"mistakes/{function}"] = _predictions(catalogue, store.open_cases(function))
     return zipped(files)
 
 
@@ -147,10 +146,6 @@ def _modules_for(first: str) -> dict[str, bytes]:
     return files
 
 
-def _open_cases(store: Store, function: str) -> list[StoredCase]:
-    return [*store.cases(function, SEARCH), *store.cases(function, PUBLIC)]
-
-
 def _predictions(catalogue: Catalogue, cases: list[StoredCase]) -> bytes:
     """Encode each distinct prediction once, and each explanation as a row of their numbers."""
     numbers: dict[bytes, int] = {}
@@ -159,8 +154,7 @@ def _predictions(catalogue: Catalogue, cases: list[StoredCase]) -> bytes:
         encoded = (wire.encode([*map(_coarse, explanation.predict(case))]) for case in cases)
         row = tuple(numbers.setdefault(prediction, len(numbers)) for prediction in encoded)
         rows[explanation.ids, row] = None
-    data = {"hints": catalogue.hints, "predictions": list(numbers), "explanations": list(rows)}
-    return wire.encode(data)
+    return wire.encode([catalogue.hints, list(numbers), list(rows)])
 
 
 def _coarse(value: Any) -> Any:
@@ -181,7 +175,7 @@ def _answers(
     ):
         for function in functions:
             prerequisites = assignment.settings.prerequisites(function)
-            examples = [case for name in prerequisites for case in _open_cases(store, name)]
+            examples = [case for name in prerequisites for case in store.open_cases(name)]
             if not examples:
                 continue
             runner = reference.fresh(functions)
@@ -193,7 +187,7 @@ def _answers(
                     return "It has no answer."
                 return [answers.setdefault(script, outcome.value)]
 
-            calls = _calls_made(watched, functions, _open_cases(store, function), examples, answer)
+            calls = _calls_made(watched, functions, store.open_cases(function), examples, answer)
             forms = {(case.steps[0].name, _form(case.steps[0].args)) for case in examples}
             for args in list(calls):
                 for name, _ in sorted(form for form in forms if form[1] == _form(args)):

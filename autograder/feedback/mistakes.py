@@ -4,11 +4,12 @@ A name has to explain every call, and some call has to show it. Saying nothing i
 giving a wrong name.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..assignment.catalogue import Catalogue, Explanation
 from ..assignment.judging import CaseResult
 from ..assignment.store import StoredCase
 from ..result import Named
@@ -20,22 +21,6 @@ ROUNDED = Named(
     "Your values are rounded. Return them at full precision, and round only when you print.",
 )
 _MOST_PLACES = 8  # any more, and rounding is lost in the tolerance
-
-
-class Explanation(Protocol):
-    ids: tuple[str, ...]
-
-    def predict(self, case: StoredCase) -> list[Any]: ...
-
-
-class Catalogue(Protocol):
-    """A function's mistakes, as formulas or as the local checks' record of what those give."""
-
-    @property
-    def explanations(self) -> Sequence[Explanation]: ...
-
-    @property
-    def hints(self) -> Mapping[str, str]: ...
 
 
 class Match(NamedTuple):
@@ -70,9 +55,9 @@ def name_mistakes(
                 return Match(names, tuple(call.result for call in examples))
         return None
 
-    simpler: Sequence[Explanation] = [_NoMistake()]
+    simpler: Sequence[Explanation] = [_NO_MISTAKE]
     for size in range(1, 5):
-        level = [e for e in catalogue.explanations if len(e.ids) == size]
+        level = catalogue.of_size(size)
         if match := best(level, 0):
             return match
         # Whole numbers are within half of too much to be the rounding of a mistake.
@@ -83,12 +68,12 @@ def name_mistakes(
     return Match()
 
 
-class _NoMistake:
-    ids: tuple[str, ...] = ()
+def _right_answer(case: StoredCase) -> list[Any]:
+    numbers = as_numbers(case.expected)
+    return [case.expected if numbers is None else numbers]
 
-    def predict(self, case: StoredCase) -> list[Any]:
-        numbers = as_numbers(case.expected)
-        return [case.expected if numbers is None else numbers]
+
+_NO_MISTAKE = Explanation((), _right_answer)
 
 
 class _Call:
@@ -153,7 +138,7 @@ def _showing(
 ) -> list[_Call]:
     """Return the wrong calls that the explanation's other mistakes can't account for alone."""
     others = tuple(other for other in explanation.ids if other != name)
-    rivals = [e for e in catalogue.explanations if e.ids == others] if others else [_NoMistake()]
+    rivals = [e for e in catalogue.explanations if e.ids == others] if others else [_NO_MISTAKE]
     shown = [
         call
         for call in calls

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..assignment.judging import CaseResult
 from ..assignment.store import StoredCase, call_as_code
-from ..authoring import PUBLIC, SEARCH, top_level_name, top_level_names
+from ..authoring import top_level_name, top_level_names
 from ..feedback import patterns
 from ..feedback.examples import MAX_CALL, example_of, signature
 from ..feedback.mistakes import name_mistakes
@@ -226,7 +226,7 @@ def _find_lines(evidence: Evidence, failure: CaseResult) -> tuple[Edit, ...]:
     has_time = deadline.left > _TIME_KEPT * deadline.allowed
     if not (settings.feedback.find_lines and has_time) or lacks_code or function.endswith(".py"):
         return ()
-    cases = [case for group in (SEARCH, PUBLIC) for case in homework.store.cases(function, group)]
+    cases = homework.store.open_cases(function)
     cases = [case for case in cases if len(case.script) + len(case.encoded) <= _MOST_BYTES]
     trials = [(case.script, case.encoded, case.raises) for case in cases]
     frozen = [

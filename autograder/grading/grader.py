@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from ..assignment.base import Coursework
-from ..assignment.catalogue import Catalogue
 from ..assignment.folder import Assignment
 from ..assignment.hidden import current_store
 from ..assignment.reference import ReferenceRunner
@@ -80,7 +79,7 @@ def _homework(assignment: Assignment, server: ForkServer, stack: ExitStack) -> H
         store=store,
         specs=specs,
         with_hidden={spec.function for spec in specs if spec.blank.hidden},
-        catalogue=lambda function: assignment.catalogues.get(function) or Catalogue(),
+        catalogue=assignment.catalogue,
         connect=partial(Channel, server),
         reference=partial(reference.answerer, functions),
         run_tests=graders.run,

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ..assignment.catalogue import Catalogue
 from ..assignment.judging import CaseResult, judge
 from ..assignment.settings import Settings
 from ..assignment.store import Store, StoredCase
 from ..authoring import top_level_name, top_level_names
-from ..feedback.mistakes import Catalogue
 from ..result import functions_of
 from ..sandbox.limits import Budget
 from ..sandbox.runner import Code, Connection, Job, Runner, request

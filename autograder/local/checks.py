@@ -4,12 +4,13 @@ import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from ..assignment.catalogue import Catalogue, Explanation
 from ..assignment.settings import settings_from
 from ..assignment.store import Store, StoredCase
 from ..authoring import PUBLIC, SEARCH
@@ -90,14 +91,21 @@ class LocalChecks:
             store=store,
             specs=numbered(specs, settings),
             with_hidden=index["with_hidden"],
-            catalogue=cache(lambda function: _Recorded(self._read(function), store, function)),
+            catalogue=cache(partial(self._catalogue, store)),
             connect=partial(LocalConnection, self._folder, index["modules"]),
             reference=lambda: self._recorded_answer,
         )
         return grade_submission(homework, Upload(next(iter(index["wanted"])), files, ()))
 
-    def _read(self, function: str) -> Any:
-        return wire.decode(self._archive.read(f"mistakes/{function}"))
+    def _catalogue(self, store: Store, function: str) -> Catalogue:
+        """Return a catalogue whose predictions were made in advance, as its formulas are secret."""
+        hints, predictions, rows = wire.decode(self._archive.read(f"mistakes/{function}"))
+        columns = {case: column for column, case in enumerate(store.open_cases(function))}
+
+        def predict(row: Sequence[int], case: StoredCase) -> list[Any]:
+            return list(wire.decode(predictions[row[columns[case]]]))
+
+        return Catalogue(hints, [Explanation(ids, partial(predict, row)) for ids, row in rows])
 
     @cached_property
     def _answers(self) -> list[tuple[Step, bytes]]:
@@ -122,25 +130,3 @@ def _python_files(folder: Path) -> Iterator[tuple[str, bytes]]:
         folders[:] = [name for name in folders if name.isidentifier()]
         for path in (Path(parent, name) for name in names if name.endswith(".py")):
             yield path.relative_to(folder).as_posix(), helper_source(path.read_bytes())
-
-
-class _Recorded:
-    """A catalogue whose predictions were worked out in advance, as its formulas are secret."""
-
-    def __init__(self, data: Mapping[str, Any], store: Store, function: str) -> None:
-        cases = [*store.cases(function, SEARCH), *store.cases(function, PUBLIC)]
-        self.hints: Mapping[str, str] = data["hints"]
-        self.columns = {case: column for column, case in enumerate(cases)}
-        self.predictions: Sequence[bytes] = data["predictions"]
-        self.explanations = [_Explanation(self, ids, row) for ids, row in data["explanations"]]
-
-
-class _Explanation:
-    def __init__(self, catalogue: _Recorded, ids: tuple[str, ...], row: Sequence[int]) -> None:
-        self.ids = ids
-        self._catalogue = catalogue
-        self._row = row
-
-    def predict(self, case: StoredCase) -> list[Any]:
-        catalogue = self._catalogue
-        return list(wire.decode(catalogue.predictions[self._row[catalogue.columns[case]]]))
