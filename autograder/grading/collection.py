@@ -22,7 +22,7 @@ from ..errors import GraderFault
 from ..result import CheckResult, tidy
 from .checks import CheckSpec
 from .fixtures import Fixtures, mark_of
-from .link import Link
+from .student import Ask
 
 _FILES = "gradescope_utils.autograder_utils.files"  # which has check_submitted_files
 _SUBMISSION = ".submission"  # a folder with an empty file for each that was handed in
@@ -104,12 +104,12 @@ class Collection:
                     path.touch()
             yield Path(name)
 
-    def run(self, specs: Sequence[CheckSpec], store: Store, link: Link, folder: Path) -> None:
+    def run(self, specs: Sequence[CheckSpec], store: Store, ask: Ask, folder: Path) -> None:
         """Run the tests. Call it only in a forked child, as an item can run only once."""
         files: Any = sys.modules.get(_FILES)
         if files and not os.path.isdir(files.SUBMISSION_BASE):  # as anywhere but on Gradescope
             files.check_submitted_files.__defaults__ = (str(folder / _SUBMISSION),)
-        self._fixtures.run([(spec, self._items[spec.test]) for spec in specs], store, link, folder)
+        self._fixtures.run([(spec, self._items[spec.test]) for spec in specs], store, ask, folder)
 
     def close(self) -> None:
         here = os.getcwd()

@@ -26,8 +26,7 @@ from ..result import LeaderboardEntry, tidy
 from ..text import printable, shortened
 from .boundary import Boundary
 from .checks import CheckSpec, check_group
-from .link import Link
-from .student import Failure, Remote, Student, StudentError
+from .student import Ask, Failure, Remote, Student, StudentError
 
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 _VERDICTS = (AssertionError, pytest.fail.Exception, *_SKIPS)
@@ -41,7 +40,7 @@ class Check:
 
     def __call__(self, group: str) -> None:
         self._fixtures.worker.has_answered = True
-        if kind := self._fixtures.link.ask("check", group):
+        if kind := self._fixtures.ask("check", group):
             raise Failure(kind)
 
     def cases(self, group: str) -> list[StoredCase]:
@@ -102,16 +101,16 @@ class Fixtures:
         self,
         tests: Sequence[tuple[CheckSpec, pytest.Function]],
         store: Store,
-        link: Link,
+        ask: Ask,
         folder: Path,
     ) -> None:
-        self.store, self.link = store, link
+        self.store, self.ask = store, ask
         os.chdir(folder)
         os.environ["PYTEST_DEBUG_TEMPROOT"] = str(folder)
         sys.stdout = sys.stderr = open(os.devnull, "w", errors="replace")  # noqa: SIM115
         random.seed(0)
         np.random.seed(0)
-        self.worker = Student(link, Boundary(self._assignment), self._assignment)
+        self.worker = Student(ask, Boundary(self._assignment), self._assignment)
         items = [item for _, item in tests]
         items[0].config.option.tbstyle = "native"  # nobody reads the reports, and this is quickest
         for (self.spec, item), following in zip(tests, [*items[1:], None], strict=True):
@@ -119,7 +118,7 @@ class Fixtures:
             self.worker.begin(item.nodeid)
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             share = _share(item, self.spec.weight, failed=bool(self._failure))
-            link.send("done", {"kind": None, "share": share, "entry": _entry(item)} | self._failure)
+            ask("done", {"kind": None, "share": share, "entry": _entry(item)} | self._failure)
 
     def _describe(self, error: BaseException) -> dict[str, Any]:
         """Return the fields of a CheckRun for a test's first error, as soon as it happens."""
@@ -146,7 +145,7 @@ class Fixtures:
                 with blamed_on(f"The grader {self.spec.test}"):
                     raise error
         except Exception as fault:
-            self.link.ask("fault", str(fault))
+            self.ask("fault", str(fault))
 
 
 def mark_of(item: pytest.Function, name: str, default: Any = None) -> Any:

@@ -7,11 +7,10 @@ process whenever it needs the student's code.
 
 import os
 import signal
-import socket
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..assignment.folder import Assignment
 from ..assignment.packages import cached
@@ -22,10 +21,11 @@ from ..sandbox.runner import request
 from ..values import wire
 from ..worker.protocol import MAX_FREE_REPLY
 from .checks import CheckRun, CheckSpec, check_group
-from .link import Link
 from .session import Session, run_of
 
 if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
     from .collection import Collection
 
 
@@ -55,21 +55,27 @@ class Graders:
         return collection.specs
 
     def run(self, specs: Sequence[CheckSpec], session: Session) -> list[CheckRun]:
+        from multiprocessing import Pipe  # which most runs never need
+
         collection = self._collected()
-        ours, theirs = socket.socketpair()
+        ours, theirs = Pipe()
+
+        def ask(*message: object) -> Any:
+            theirs.send(message)
+            return theirs.recv()
+
         with collection.folder(session.upload.files) as folder, ours, theirs:
             if (child := os.fork()) == 0:
                 try:
                     ours.close()
-                    collection.run(specs, session.homework.store, Link(theirs), folder)
+                    collection.run(specs, session.homework.store, ask, folder)
                 finally:
                     os._exit(0)
             theirs.close()
             try:
-                link = Link(ours)
-                runs = [_serve(spec, session, link) for spec in specs]
+                runs = [_serve(spec, session, ours) for spec in specs]
                 with suppress(EOFError):
-                    link.receive()  # it ends once its fixtures are torn down
+                    ours.recv()  # it ends once its fixtures are torn down
                 return runs
             finally:
                 os.kill(child, signal.SIGKILL)
@@ -80,12 +86,12 @@ class Graders:
             self._collection.close()
 
 
-def _serve(spec: CheckSpec, session: Session, link: Link) -> CheckRun:
+def _serve(spec: CheckSpec, session: Session, child: "Connection") -> CheckRun:
     """Answer one test's requests until it has finished."""
     runner, so_far = session.runner, run_of(spec, [], ())
     while True:
         try:
-            message = link.receive()
+            message = child.recv()
         except EOFError:
             raise GraderFault(f"The grader {spec.test} ended its own process.") from None
         match message:
@@ -94,14 +100,15 @@ def _serve(spec: CheckSpec, session: Session, link: Link) -> CheckRun:
                 batch = spec, session.cases(spec, [group]), session.budget(spec)
                 [results] = session.run_cases([batch])
                 so_far = run_of(spec, [*so_far.results, *results], (*so_far.groups, group))
-                link.send(run_of(spec, results, ()).kind)
+                child.send(run_of(spec, results, ()).kind)
             case ("worker",):
                 runner.start()
-                link.send(runner.generation)
+                child.send(runner.generation)
             case "act", *arguments:
                 budget = session.budget(spec)
-                link.send(runner.act(request("act", *arguments), budget, 2 * MAX_FREE_REPLY))
+                child.send(runner.act(request("act", *arguments), budget, 2 * MAX_FREE_REPLY))
             case "fault", text:
                 raise GraderFault(text)
             case "done", fields:
+                child.send(None)
                 return so_far._replace(**fields)

@@ -20,9 +20,10 @@ from ..values.show import arguments_as_code
 from ..worker.objects import EXCEPTION_CLASS
 from ..worker.protocol import MAX_FREE_REPLY, Outcome
 from .boundary import USE_A_SCRIPT, Boundary
-from .link import Link
 
 _MAX_PRINTED = 2000
+
+Ask = Callable[..., Any]  # sends a message to `graders._serve`, and returns its reply
 
 
 class Call(NamedTuple):
@@ -63,8 +64,8 @@ class StudentError(Exception):
 class Student:
     """Carries out what a grader does to a `Remote`."""
 
-    def __init__(self, link: Link, boundary: Boundary, assignment: Assignment) -> None:
-        self._link = link
+    def __init__(self, ask: Ask, boundary: Boundary, assignment: Assignment) -> None:
+        self._ask = ask
         self._boundary = boundary
         helpers = [code for name, code in assignment.provided.items() if name.endswith(".py")]
         code = b"\n".join([*assignment.solution_files().values(), *helpers])
@@ -85,7 +86,7 @@ class Student:
         """Have the worker do something to its objects, and return or raise what comes of it."""
         if problem := self._boundary.problem():
             self._refuse(problem)
-        generation = self._link.ask("worker")
+        generation = self._ask("worker")
         if is_new := generation != self.generation:
             self.generation, self._remotes = generation, {}
             self._mirror = Mirror(0, self._encode, self._decode)
@@ -93,7 +94,7 @@ class Student:
         arguments = wire.encode([args[1:], kwargs], other=_describe) if is_call else None
         shared = [*map(share, args)], {key: share(value) for key, value in (kwargs or {}).items()}
         request = self._encode([action, *shared]), self._mirror.changes()
-        outcome = self._link.ask("act", *request, self._boundary.take_seeds(), is_new)
+        outcome = self._ask("act", *request, self._boundary.take_seeds(), is_new)
         self.has_answered = True
         sys.stdout.write(outcome.printed)
         sys.stderr.write(outcome.warned)
@@ -173,7 +174,7 @@ class Student:
         return self._remotes[opaque.handle]
 
     def _refuse(self, problem: str) -> None:
-        self._link.ask("fault", f"The grader {self._test} can't work: {problem}. {USE_A_SCRIPT}")
+        self._ask("fault", f"The grader {self._test} can't work: {problem}. {USE_A_SCRIPT}")
 
 
 def _subclass(name: str, bases: list[type]) -> type:
