@@ -64,7 +64,7 @@ def _prepare(confinement: Confinement, limits: Limits) -> None:
 def _hand_out_workers(confinement: Confinement, grader: socket.socket, home: Path) -> None:
     """Start a worker, wait until the grader retires it, and go on until the grader has gone."""
     status, wanted = 0, True
-    facts = [str(confinement.scratch), str(home), confinement.missing]
+    facts = json.dumps([str(confinement.scratch), str(home), confinement.missing])
     while wanted:
         graders_end, workers_end = socket.socketpair()
         requests, signal_pipe = os.pipe()
@@ -77,7 +77,7 @@ def _hand_out_workers(confinement: Confinement, grader: socket.socket, home: Pat
             with suppress(OSError):  # it may have done so itself, and moved on
                 os.setpgid(pid, pid)
             workers_end.close()
-            greeting = json.dumps([pid, status, *facts]).encode()
+            greeting = f"{pid} {status} {facts}".encode()
             socket.send_fds(grader, [greeting], [graders_end.fileno()])
             while select.select([grader.fileno(), requests], [], [])[0] == [requests]:
                 signals.pass_on(requests, pid)
@@ -115,7 +115,7 @@ def _empty(scratch: Path) -> None:
     """Leave nothing for the next worker to find, or else stop."""
     with suppress(OSError):
         for name in os.listdir(scratch):
-            os.unlink(scratch / name)
+            os.unlink(f"{scratch}/{name}")
         return
     # Unlike shutil.rmtree, find copes with any depth of nesting.
     subprocess.run(["find", scratch, "-mindepth", "1", "-delete"], check=True)

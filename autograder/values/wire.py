@@ -25,23 +25,8 @@ LENGTH = struct.Struct("<I")
 MAX_DEPTH = 16
 MAX_COLLISIONS = 64  # keys of one set or dictionary with the same hash
 MAX_DIGITS = 4000  # Python reads and prints integers only a little longer than this
-DTYPES = {
-    name: np.dtype(name)
-    for name in (
-        "|b1",
-        "|i1",
-        "<i2",
-        "<i4",
-        "<i8",
-        "|u1",
-        "<u2",
-        "<u4",
-        "<u8",
-        "<f4",
-        "<f8",
-        "<c16",
-    )
-}
+_TYPES = "|b1", "|i1", "<i2", "<i4", "<i8", "|u1", "<u2", "<u4", "<u8", "<f4", "<f8", "<c16"
+DTYPES = {name: np.dtype(name) for name in _TYPES}
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
 CALLABLE = "function or class"
 _SMALL = 256  # cells: an array up to this size is sent as it is
@@ -86,8 +71,12 @@ def encode(
     `other` stands in for whatever isn't data. Every kind of sequence, set and mapping counts as
     data, unless `is_data` says that it doesn't.
     """
+    # Most answers are a small array or a number, and these need no encoder.
     if type(value) is np.ndarray and 0 < value.size <= _SMALL and value.dtype in _NAMES:
-        return _small_array_header(value.dtype, value.shape) + value.tobytes()  # most answers
+        return _small_array_header(value.dtype, value.shape) + value.tobytes()
+    if (type(value) is int or type(value) is float) and abs(value) < 2**63:
+        header = repr(value).encode()
+        return LENGTH.pack(len(header)) + header
     encoder = _Encoder(room, other, is_data)
     header = _to_json(encoder.tag(value, MAX_DEPTH)).encode()
     message = b"".join([LENGTH.pack(len(header)), header, *encoder.blobs])

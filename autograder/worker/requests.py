@@ -72,7 +72,6 @@ class Worker:
         loader = Loader(made, graded, stopped, packages)
         loader.install()
         self.program = Program(loader, handed_in, graded)
-        self._objects = Objects(self.program)
         warnings.formatwarning = _without_paths
         loader.announce = partial(self._tell, "at")
         self.program.load()
@@ -84,6 +83,10 @@ class Worker:
         """Return whether the next call will go just as it would in a new worker."""
         with warnings.catch_warnings():  # after which a warning is shown again
             return self._only_plain_calls and self._keeps_no_state
+
+    @cached_property
+    def _objects(self) -> Objects:
+        return Objects(self.program)
 
     @cached_property
     def _keeps_no_state(self) -> bool:

@@ -84,6 +84,9 @@ def _like(model: Any, answer: Any) -> Any:
             array = array.astype(model.dtype)
         return array.view(type(model))
     if isinstance(model, list | tuple) and model:
+        is_row = isinstance(answer, np.ndarray) and answer.ndim == 1 and isinstance(model, list)
+        if is_row and isinstance(model[0], int | float | np.generic):  # far quicker in one step
+            return list(answer) if isinstance(model[0], np.generic) else answer.tolist()
         if isinstance(answer, list | tuple | np.ndarray):
             same_length = len(model) == len(answer) and isinstance(model, tuple)
             models = model if same_length else [model[0]] * len(answer)
