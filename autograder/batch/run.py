@@ -82,7 +82,7 @@ def grade_class(assignment: Coursework, batch: Batch, progress: Progress) -> tup
 def _read_roster(assignment: Coursework, batch: Batch) -> Roster:
     """Read the class, and make sure that no output would land among the students' files."""
     check_writable(batch.out)
-    roster = read_roster(batch.submissions, assignment.filename)
+    roster = read_roster(batch.submissions, *assignment.files)
     if {"autograder", "reference"} <= {entry.name for entry in roster.entries}:
         raise UserError(
             f"{batch.submissions} is an assignment, not a class. It goes with --assignment."

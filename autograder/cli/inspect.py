@@ -3,7 +3,7 @@
 import sys
 import textwrap
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def main(options: Namespace) -> int:
         place = UploadPath(options.submission)
         remarks = ["FOR STAFF ONLY: this shows hidden cases and their answers."]
         if options.batch:
-            entry = _in_class(options.batch, str(options.submission), assignment.filename)
+            entry = _in_class(options.batch, str(options.submission), assignment.files)
             place = entry.place
             if entry.over_limit:
                 remarks.append(_OVER_LIMIT)
@@ -89,9 +89,9 @@ def _script(result: Result, module_of: Callable[[str], str]) -> str:
     return "\n".join([heading, *parts]) if parts else ""
 
 
-def _in_class(path: Path, who: str, filename: str) -> Entry:
+def _in_class(path: Path, who: str, wanted: Sequence[str]) -> Entry:
     """Return the submission of the student with this name, id or email."""
-    entries = read_roster(path, filename).entries
+    entries = read_roster(path, *wanted).entries
     found = [entry for entry in entries if as_label(who) in entry.labels]
     if len(found) > 1:
         choices = some([_described(entry) for entry in found])

@@ -53,6 +53,7 @@ class ClassFolder:
     path: Path
     inside: str | None  # None on disk; otherwise empty, or with a final slash
     nodes: Sequence[Node]
+    wanted: Sequence[str] = ()  # the files that students were asked to hand in
 
     def place(self, name: str) -> UploadPath:
         """Return the place of a submission that is one file or folder."""

@@ -8,6 +8,7 @@ import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from os.path import basename
 from typing import NamedTuple
 
 from ..submission.listing import some
@@ -78,7 +79,7 @@ def _read(folder: ClassFolder) -> Found:
         # The number in data-1.csv may be the student's own, so data keeps that name too.
         data = [f for f in files if not (is_code(f.original) or f.original.endswith(".zip"))]
         latest = {file.original: file.stored for file in data}
-        latest |= {_REPEAT.sub("", file.original): file.stored for file in files}
+        latest |= {_first_name(file.original, folder.wanted): file.stored for file in files}
         place = folder.gather((stored, original) for original, stored in latest.items())
         on_time = not any(file.late for file in files)
         found.entries.append(Entry(f"{name}_{user}", place, (Member(name, user),), on_time=on_time))
@@ -92,6 +93,12 @@ def _read(folder: ClassFolder) -> Found:
         else f"To put the final scores in Canvas, import {GRADEBOOK} into its gradebook."
     )
     return found
+
+
+def _first_name(name: str, wanted: Sequence[str]) -> str:
+    """Return the name without Canvas's mark of a repeat. In part-1.py, the number may be ours."""
+    is_wanted = name.lower() in (basename(path).lower() for path in wanted)
+    return name if is_wanted else _REPEAT.sub("", name)
 
 
 def _gradebook(

@@ -26,17 +26,17 @@ class Roster(NamedTuple):
     folder: ClassFolder
 
 
-def read_roster(path: Path, filename: str) -> Roster:
+def read_roster(path: Path, *wanted: str) -> Roster:
     """Return everyone in a platform's download, or in a folder or zip of submissions.
 
-    Whatever in it is not graded is named in a remark.
+    `wanted` are the files to hand in. Whatever is not graded is named in a remark.
     """
     with reading(UploadPath(path)):
-        folder, platform = _find(path, filename)
+        folder, platform = _find(path, wanted[0])
         for name, count in Counter(node.name for node in folder.nodes).items():
             if count > 1:
                 raise UserError(f"{path} holds {count} different things named {shown(name)}.")
-        found = platform.read(folder)
+        found = platform.read(replace(folder, wanted=wanted))
         # A TA may have added work that came by email.
         rest = [node for node in folder.nodes if node.name not in found.used]
         added = [n for n in plain.submissions(rest) if n.is_folder or n.is_zip or is_code(n.name)]

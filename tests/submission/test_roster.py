@@ -256,6 +256,16 @@ def test_made_up_names_are_not_taken_for_a_canvas_download(saved, name):
     assert [entry.members for entry in entries] == [()] * 3
 
 
+def test_a_number_in_a_wanted_name_is_not_taken_for_canvass_mark_of_a_repeat(saved):
+    names = ["ada_71_501_part-1.py", "ada_71_502_part-2.py", "ada_71_503_part-1-1.py"]
+    files = {name: f"uploaded = {name[7:10]}".encode() for name in [*names, "bo_72_504_part-2.py"]}
+    wanted = {"part-1.py": [], "part-2.py": []}
+    ada, _ = read_roster(saved(files), *wanted).entries
+    upload = read_upload(ada.place, wanted, max_bytes=10**5, max_files=9)
+    assert upload.files == {"part-1.py": b"uploaded = 503", "part-2.py": b"uploaded = 502"}
+    assert upload.notes == ()
+
+
 def test_one_student_may_have_kept_the_homeworks_name(saved):
     entries = read_roster(saved({"nb.py": GOOD, "a.py": GOOD, "b.py": OTHER}), "nb.py").entries
     assert [entry.name for entry in entries] == ["a", "b", "nb"]
