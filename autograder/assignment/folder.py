@@ -53,6 +53,10 @@ class Assignment(Coursework):
         self.solution = self.reference / self.filename
         self._catalogues: dict[str, Catalogue] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the instructor's code, which a new process has to import for itself."""
+        return {k: v for k, v in vars(self).items() if k != "formulas"} | {"_catalogues": {}}
+
     def _student_files(self) -> list[str]:
         settings = self.settings
         names = settings.files or [settings.filename or self._only_solution()]

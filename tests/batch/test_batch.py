@@ -238,9 +238,12 @@ del os.fork
 """
 
 
-def test_on_a_mac_the_batch_never_forks(assignment, tmp_path):
+def test_on_a_mac_the_batch_never_forks(own_assignment, tmp_path):
+    assignment = own_assignment()
+    (assignment / "reference/hidden/store").unlink()  # so the parent loads the formulas
     done, scores = batch_after(AS_ON_A_MAC, assignment, tmp_path)
-    assert (done.returncode, done.stderr, scores) == (0, "", ["100", "68"])
+    assert (done.returncode, done.stderr.count("\n"), scores) == (0, 1, ["100", "68"])
+    assert "made again from its seed" in done.stderr
 
 
 def test_an_output_folder_of_the_first_release_is_brought_up_to_date(assignment, tmp_path):
