@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import io
 import re
 import sys
 import traceback
@@ -13,6 +12,7 @@ from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
+from .keyboard import typed_in
 from .loader import Loader, kind_of, module_name
 from .prints import Prints
 from .protocol import MAX_REPLY, Outcome, Step
@@ -93,13 +93,12 @@ class Program:
         parts = [compile(text, file, "exec", dont_inherit=True)]
         if self.stand_ins:  # each has to be put back once the file has defined its own
             parts = [part.code for part in compile_file(text.encode(), file)[1] if part.code]
-        main, before = ModuleType("__main__"), (sys.stdin, sys.modules["__main__"])
+        main, before = ModuleType("__main__"), sys.modules["__main__"]
         main.__file__ = file
-        keys = io.BytesIO("".join(f"{line}\n" for line in typed).encode())
-        sys.stdin, sys.modules["__main__"] = io.TextIOWrapper(keys, "utf-8"), main
+        sys.modules["__main__"] = main
         limit, self.out.limit = self.out.limit, MAX_REPLY // 2
         try:
-            with self._imported_anew():
+            with self._imported_anew(), typed_in(typed, self.loader.folder):
                 for code in parts:
                     exec(code, vars(main))
                     for name, stand_in in self.stand_ins.items():
@@ -111,7 +110,7 @@ class Program:
             self.out.limit = limit
             raise
         finally:
-            sys.stdin, sys.modules["__main__"] = before
+            sys.modules["__main__"] = before
         return "\n".join(line.rstrip() for line in self.out.take().rstrip().split("\n"))
 
     @contextmanager

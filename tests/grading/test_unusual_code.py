@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import grade_each, scores, write_assignment
+from tests.support import grade_each, local_checks, run, scores, write_assignment
 
 SOLUTION = """
 import numpy as np
@@ -109,6 +109,31 @@ def test_each_run_of_a_program_starts_afresh(tmp_path):
     }
     failing = {name: own.failing for name, own in grade_each(tmp_path, submissions).items()}
     assert failing == {"state": set(), "bytes": set(), "reused": {"double"}}
+
+
+def test_a_program_may_read_its_input_in_any_way(tmp_path):
+    cases = """
+        @cases("public hidden", "m.py")
+        def numbers(rng):
+            yield from (Case(n, 1) for n in range(150))
+    """
+    write_assignment(tmp_path, "print(int(input()) + int(input()))", cases)
+    ways = {
+        "descriptor": "open(0).read()",
+        "kept open": "(kept := open(0)).read()",
+        "kept by us": "open(0, closefd=False).read()",
+        "device": "open('/dev/stdin').read()",
+        "path": "pathlib.Path('/dev/stdin').read_text()",
+        "raw": "os.read(0, os.fstat(0).st_size)",
+        "fdopen": "os.fdopen(sys.stdin.fileno()).read()",
+        "fileinput": "''.join(fileinput.input())",
+    }
+    start = "import fileinput, os, pathlib, sys\ndef total(words): return sum(map(int, words))\n"
+    programs = {name: f"{start}print(total({way}.split()))" for name, way in ways.items()}
+    assert scores(grade_each(tmp_path, programs)) == dict.fromkeys(ways, 4)
+    run("handout", cwd=tmp_path)
+    for program in programs["kept open"], programs["raw"]:
+        assert "1 passed" in local_checks(tmp_path / "student_template", {"m.py": program})
 
 
 def test_the_student_fixture_sees_which_inner_lists_are_the_same(tmp_path):

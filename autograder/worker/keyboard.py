@@ -1,0 +1,36 @@
+"""Gives a program the lines that a case types in, however it reads its standard input."""
+
+import builtins
+import io
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+
+@contextmanager
+def typed_in(lines: Sequence[object], folder: str) -> Iterator[None]:
+    """Make the lines the standard input, by way of a file in `folder` that has no name."""
+    real_open, stdin, descriptor = builtins.open, sys.stdin, os.dup(0)
+
+    def patched_open(file: Any, *args: Any, **kwargs: Any) -> Any:
+        # The program gets a copy. It may close that at any time, even during a later case.
+        is_stdin = file == 0 if isinstance(file, int) else str(file) == "/dev/stdin"
+        if is_stdin and kwargs.get("closefd", True):
+            file = os.dup(0)
+        return real_open(file, *args, **kwargs)
+
+    try:
+        with tempfile.TemporaryFile(dir=folder) as keys:
+            keys.write("".join(f"{line}\n" for line in lines).encode())
+            keys.seek(0)
+            os.dup2(keys.fileno(), 0)
+            sys.stdin = real_open(0, encoding="utf-8", closefd=False)
+            builtins.open = io.open = patched_open
+            yield
+    finally:
+        sys.stdin, builtins.open, io.open = stdin, real_open, real_open
+        os.dup2(descriptor, 0)
+        os.close(descriptor)
