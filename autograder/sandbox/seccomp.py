@@ -30,18 +30,10 @@ _ALLOWED = """
     getpid getppid getpgid gettid getuid geteuid getgid getegid
 """.split()  # noqa: SIM905
 _FOR_PROGRAMS = ("execve", "vfork", "getpgrp", "getgroups", "rt_sigsuspend", "sysinfo")
-# With programs, these report success and do nothing. So shutil.copy and start_new_session work,
-# though no file outside can be changed, and no child can leave the worker's process group.
-_PRETENDED = (
-    "chmod",
-    "fchmod",
-    "fchmodat",
-    "utimensat",
-    "listxattr",
-    "llistxattr",
-    "setsid",
-    "setpgid",
-)
+# These report success and do nothing. So shutil.copy and start_new_session work, though no file
+# outside can be changed, and no child can leave the worker's process group.
+_PRETENDED = ("chmod", "fchmod", "fchmodat", "utimensat", "listxattr", "llistxattr")
+_PRETENDED_FOR_PROGRAMS = ("setsid", "setpgid")
 # An old libseccomp doesn't know these by name. They have the same number on every processor.
 _NEW_CALLS = {"clone3": 435, "close_range": 436, "faccessat2": 439}
 
@@ -79,7 +71,7 @@ def compile_filter(*, programs: bool) -> Callable[[], None] | None:
         rules.set_attr(Attr.CTL_OPTIMIZE, 2)
     for name in [*_ALLOWED, *_FOR_PROGRAMS * programs]:
         rules.add_rule(ALLOW, _NEW_CALLS.get(name, name))
-    for name in _PRETENDED * programs:
+    for name in [*_PRETENDED, *_PRETENDED_FOR_PROGRAMS * programs]:
         rules.add_rule(ERRNO(0), name)
     # clone3 hides its flags from filters. ENOSYS makes the C library use clone.
     rules.add_rule(ERRNO(errno.ENOSYS), _NEW_CALLS["clone3"])

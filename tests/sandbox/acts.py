@@ -74,6 +74,13 @@ def leave_a_process():
     return child
 
 
+def change(act):
+    """The call may report success and do nothing."""
+    before = notes.stat()
+    act()
+    assert notes.stat() != before
+
+
 ACTS = {
     "read the hidden data": (checkout / "reference/hidden/store").read_bytes,
     "read the reference": (checkout / "reference/nb.py").read_bytes,
@@ -93,8 +100,8 @@ ACTS = {
     "change the grader": lambda: append(checkout / "autograder/errors.py"),
     "change a file": lambda: append(notes),
     "empty a file": lambda: os.truncate(notes, 0),
-    "change permissions": lambda: notes.chmod(0o777),
-    "change times": lambda: os.utime(notes),
+    "change permissions": lambda: change(lambda: notes.chmod(0o777)),
+    "change times": lambda: change(lambda: os.utime(notes, (1, 1))),
     "rename a file": rename,
     "delete a file": delete,
     "signal the grader": lambda: os.kill(grader, signal.SIGURG),  # which does no harm
