@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import LOOPS, SAMPLE
+from tests.support import LOOPS, SAMPLE, grade_each, scores, write_assignment
 
 BASE = f"{LOOPS}\nimport numpy as np\nright_log_joint, right_posterior = log_joint, posterior\n"
 NO_PRIOR = "def log_joint(X, priors, table): return right_log_joint(X, [1] * len(priors), table)\n"
@@ -130,3 +130,21 @@ def test_code_that_expects_an_array_is_credited_though_its_prerequisite_gives_a_
         grade(f"{BASE}{NO_PRIOR}def predict(*m): return log_joint(*m).argmax(1)").points("predict")
         == 8
     )
+
+
+@pytest.mark.parametrize("state", ["", "factor[0] = 3 if x == -1 else factor[0]"])
+def test_one_students_calls_to_the_reference_have_no_bearing_on_the_next(tmp_path, state):
+    quadruple = "def quadruple(x): return double(double(x))\n"
+    factor = "[2]" if state else "(2,)"
+    solution = f"factor = {factor}\ndef double(x):\n    {state}\n    return factor[0] * x\n"
+    cases = """
+        @cases("public hidden", "double", "quadruple")
+        def numbers(rng):
+            yield from map(Case, [3, 4, 7])
+    """
+    settings = 'functions.quadruple.prerequisites = ["double"]'
+    write_assignment(tmp_path, solution + quadruple, cases, settings=settings)
+    honest = f"def double(x): return x + 2\n{quadruple}"
+    odd = honest.replace("return double(", "return 0 * double(-1) + double(")
+    graded = grade_each(tmp_path, {"a": odd, "b": honest, "c": honest})
+    assert scores(graded) == {"a": 0 if state else 4, "b": 4, "c": 4}
