@@ -16,7 +16,7 @@ from ..worker.protocol import (
     outcome_from,
     skipped_from,
 )
-from .limits import MEGABYTE, Budget, Deadline, Limits
+from .limits import Budget, Deadline, Limits
 
 _MAX_STOPS = 8
 _LOCATING_SECONDS = _RENEW_SECONDS = 1
@@ -91,7 +91,6 @@ class Runner:
         self._connect = connect
         self._code = code
         self._connection: Connection | None = None
-        self._compiled: bytes | None = None
         self._stopped: dict[Place, str] = {}
         self._place: Place | None = None  # the top-level line being run
         self._examples: list[tuple[bytes, bool]] = []  # of the functions to stand in for
@@ -199,8 +198,6 @@ class Runner:
                 return self._answer(question)
             case "at", [str(file), int(line)] if len(file) < 1000 and 0 <= line < 2**31:
                 self._place = file, line
-            case "compiled", bytes(compiled) if self._compiled is None:
-                self._compiled = compiled
             case "fault", str(kind) if kind in FAULTS:
                 raise Fault(kind)
             case "stuck", [list(replies), list(frames)]:
@@ -290,9 +287,9 @@ class Runner:
 
     def _load(self, connection: Connection, budget: Budget) -> None:
         _, own, handed_in, graded, packages, _ = self._code
-        how = self._compiled, graded, self._stopped, packages, self.limits.output_chars
+        how = graded, self._stopped, packages, self.limits.output_chars
         connection.send([request("load", own, handed_in, *how)], budget)
-        skipped = connection.receive(budget, 64 * MEGABYTE, self._hear)
+        skipped = connection.receive(budget, MAX_REPLY, self._hear)
         if not isinstance(skipped, list):
             raise Fault("crashed")
         if self.skipped is None:

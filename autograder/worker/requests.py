@@ -5,7 +5,6 @@ Whatever happens in here is the student's to tamper with, so the grader trusts n
 
 import dis
 import inspect
-import marshal
 import os
 import warnings
 from collections.abc import Callable, Collection, Mapping, MappingView, Sequence
@@ -25,7 +24,7 @@ from .program import Program, class_names
 from .protocol import FAULTS, MAX_REPLY, Outcome, Step
 from .repair.search import Trial, find_repair
 from .state import keeps_no_state
-from .statements import Statement, compile_file, decode
+from .statements import compile_file, decode
 
 _MOST_REMEMBERED = 200
 _MAX_CAPTURED = 2**20  # characters of prints that a grader can read
@@ -49,7 +48,6 @@ class Worker:
         self,
         own: Sequence[str],
         handed_in: Sequence[str],
-        compiled: bytes | None,
         graded: Sequence[str],
         stopped: Mapping[Place, str],
         packages: Sequence[str],
@@ -57,19 +55,12 @@ class Worker:
     ) -> object:
         """Import the files to hand in, and return the lines that had to be skipped.
 
-        `own` are the student's Python files. The grader keeps `compiled`, unopened, from this
-        submission's first worker.
+        `own` are the student's Python files.
         """
         files = self._own = {name: Path(name).read_bytes() for name in own}
         self._output_chars = output_chars
-        if compiled is None:
-            made = {name: compile_file(files[name], name) for name in handed_in if name in files}
-            rows = {name: (text, [*map(tuple, parts)]) for name, (text, parts) in made.items()}
-            self._tell("compiled", marshal.dumps(rows))
-        else:
-            rows = marshal.loads(compiled)
-            made = {n: (text, [*map(Statement._make, parts)]) for n, (text, parts) in rows.items()}
-        loader = Loader(made, graded, stopped, packages)
+        compiled = {name: compile_file(files[name], name) for name in handed_in if name in files}
+        loader = Loader(compiled, graded, stopped, packages)
         loader.install()
         self.program = Program(loader, handed_in, graded)
         warnings.formatwarning = _without_paths

@@ -58,7 +58,6 @@ class SuiteWorker(Worker):
         self,
         own: Sequence[str],
         handed_in: Sequence[str],
-        compiled: bytes | None,
         graded: Sequence[str],
         stopped: Mapping[Place, str],
         packages: Sequence[str],
