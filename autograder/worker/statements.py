@@ -9,6 +9,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from copy import copy
+from functools import lru_cache
 from importlib.util import decode_source
 from types import CodeType
 from typing import NamedTuple
@@ -21,9 +22,6 @@ _ODD_SPACE = re.compile("[\u00a0\u2000-\u200d\u202f\u3000\ufeff]")
 _UNFINISHED = re.compile("never closed|unterminated triple-quoted|unexpected EOF")
 _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
-_PLAIN_DEF = re.compile(r"def (\w+)\([^=()]*\)[^=():]*:\s")
-_CUT = re.compile(r"\n(?:(?=def )|\n(?=[\w@]))")
-_NOT_INDENTED = re.compile(r"\n[^\s#)]")
 _FUTURE = re.compile(r"(?m)^from __future__ .*annotations")
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
@@ -51,49 +49,18 @@ def compile_file(source: bytes, filename: str) -> tuple[str, list[Statement]]:
     why = "the file is not in UTF-8, or the encoding it declares, so some characters were lost"
     statements = [] if whole else [Statement(0, "script", (), None, why)]
     flags = _LAZY_ANNOTATIONS * bool("__future__" in text and _FUTURE.search(text))
-    try:
-        parts = list(_parse_quickly(text, filename, flags))
-    except _UNCOMPILABLE:
-        parts = parse(text)
-    for part in parts:
+    for part in parse(text):
         statements += [part] if isinstance(part, Statement) else _compiled(part, filename, flags)
     return text, statements
 
 
+@lru_cache(maxsize=16)  # outlines and second tries read the same text again
 def parse(text: str) -> list[ast.stmt | Statement]:
     """Return the top-level statements. Each broken one is a `Statement` with its error."""
     try:
         return [*ast.parse(text).body]
     except _UNCOMPILABLE:
         return list(_salvage(text.split("\n")))
-
-
-def _parse_quickly(text: str, filename: str, flags: int) -> Iterator[ast.stmt | Statement]:
-    """Compile plain functions straight from their text, as a syntax tree costs twice as much.
-
-    This raises unless every piece is valid by itself, which proves that the cuts are right.
-    """
-    line = 0
-    for piece in _pieces(text):
-        padded = "\n" * line + piece
-        named = _PLAIN_DEF.match(piece)
-        if named and not _NOT_INDENTED.search(piece):
-            code = compile(padded, filename, "exec", flags, dont_inherit=True)
-            yield Statement(line + 1, "instant", (named[1],), code)
-        else:
-            yield from ast.parse(padded).body
-        line += piece.count("\n")
-
-
-def _pieces(text: str) -> Iterator[str]:
-    """Cut a file where top-level statements seem to start, but not inside a docstring."""
-    start = seen = quotes = 0
-    for cut in _CUT.finditer(text):
-        quotes, seen = quotes + text.count('"""', seen, cut.end()), cut.end()
-        if quotes % 2 == 0:
-            yield text[start:seen]
-            start = seen
-    yield text[start:]
 
 
 def second_try(node: ast.stmt, filename: str) -> list[Statement]:
