@@ -13,6 +13,7 @@ from typing import Any
 from ..errors import GraderFault
 from ..values import wire
 from ..values.show import as_code, imports_for
+from ..worker.names import first_line
 
 
 def source_of(function: Any, name: str, solution: frozenset[Path]) -> tuple[str, str]:
@@ -93,28 +94,24 @@ def _definition(value: Any, name: str) -> tuple[str, dict[str, Any]]:
 
 
 def _node_of(value: Any) -> Any:
-    nodes = _nodes(inspect.getfile(value))
     if inspect.isclass(value):
+        nodes = _definitions_in(Path(inspect.getfile(value)).read_bytes())
         return next(n for n in nodes if isinstance(n, ast.ClassDef) and n.name == value.__name__)
-    code = value.__code__
-    found = [
-        node
-        for node in nodes
-        if getattr(node, "name", "<lambda>") == code.co_name
-        and min(n.lineno for n in [node, *getattr(node, "decorator_list", ())])
-        == code.co_firstlineno
-    ]
+    found = nodes_of(code := value.__code__)
     if len({ast.dump(node) for node in found}) != 1:
-        raise GraderFault(f"{_place(code)}: put each lambda of a case on a line of its own.")
+        place = f"{code.co_filename}, line {code.co_firstlineno}"
+        raise GraderFault(f"{place}: put each lambda of a case on a line of its own.")
     return found[0]
 
 
-def _place(code: CodeType) -> str:
-    return f"{code.co_filename}, line {code.co_firstlineno}"
-
-
-def _nodes(file: str) -> list[Any]:
-    return _definitions_in(Path(file).read_bytes())
+def nodes_of(code: CodeType) -> list[Any]:
+    """Return the definitions that could be this code's. Lambdas on one line look alike."""
+    return [
+        node
+        for node in _definitions_in(Path(code.co_filename).read_bytes())
+        if (getattr(node, "name", "<lambda>"), first_line(node))
+        == (code.co_name, code.co_firstlineno)
+    ]
 
 
 @cache

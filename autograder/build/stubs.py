@@ -11,8 +11,8 @@ import re
 import tokenize
 from collections.abc import Collection, Iterator
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
-_Definition = _Function | ast.ClassDef
+from ..worker.names import Definition, Function, first_line
+
 _Import = ast.Import | ast.ImportFrom
 _Assignment = ast.Assign | ast.AnnAssign
 _GIVEN = re.compile(r"#\s*given\s*(:.*)?$", re.IGNORECASE)
@@ -54,7 +54,7 @@ class _Stubs:
         text = self.text(body[0]) if ast.get_docstring(self.module) else ""
         previous: ast.stmt | None = None
         for node, part in parts:
-            if isinstance(node, _Definition) or isinstance(previous, _Definition):
+            if isinstance(node, Definition) or isinstance(previous, Definition):
                 gap = 3
             else:
                 gap = 1 + (
@@ -74,7 +74,7 @@ class _Stubs:
             if node in self.texts:
                 continue
             # A helper that is only mentioned is still the students' to write.
-            self.keep(node, self.stub(node) if isinstance(node, _Definition) else self.text(node))
+            self.keep(node, self.stub(node) if isinstance(node, Definition) else self.text(node))
 
     def keep_mentioned(self) -> None:
         """Add the exceptions and constants that the docstrings name, and those that are raised."""
@@ -93,11 +93,11 @@ class _Stubs:
                 asked = re.search(rf"{_ASKS_FOR}`?{name}\b", said)
                 if isinstance(node, _Assignment) and (asked or not self.is_plain(node.value)):
                     self.keep(node, self.stub(node))
-                elif not isinstance(node, _Function):
+                elif not isinstance(node, Function):
                     self.need(name)
 
     def is_given(self, node: ast.stmt) -> bool:
-        return not self.marked.isdisjoint({_first_line(node), node.lineno})
+        return not self.marked.isdisjoint({first_line(node), node.lineno})
 
     def is_plain(self, value: ast.expr | None) -> bool:
         """Return whether a value is plainly a setting or a type, and so no part of the answer."""
@@ -126,15 +126,15 @@ class _Stubs:
         indent = self.indent(node)
         if isinstance(node, _Assignment):
             return f"{indent}{' = '.join(sorted(_bound(node)))} = None  # to be written"
-        if not isinstance(node, _Definition):
+        if not isinstance(node, Definition):
             return self.text(node)
         first = node.body[0]
         if self.starts_its_line(first):
             inner = self.indent(first)
-            head = self.lines[_first_line(node) - 1 : _first_line(first) - 1]
+            head = self.lines[first_line(node) - 1 : first_line(first) - 1]
         else:
             inner = indent + "    "
-            head = [*self.lines[_first_line(node) - 1 : first.lineno - 1], self.before(first)]
+            head = [*self.lines[first_line(node) - 1 : first.lineno - 1], self.before(first)]
         parts = ["\n".join(line.rstrip() for line in head if not re.match(r"\s*(#|$)", line))]
         if ast.get_docstring(node):
             parts.append(self.text(first, inner))
@@ -149,14 +149,14 @@ class _Stubs:
         """Yield a class's fields and the stubs of its methods, but not its private helpers."""
         is_enum = any(re.search("Enum|Flag", ast.unparse(base)) for base in node.bases)
         has_fields = bool(node.decorator_list or node.bases)
-        docstrings = [ast.get_docstring(n) for n in ast.walk(node) if isinstance(n, _Definition)]
-        signatures = [ast.unparse(n.args) for n in node.body if isinstance(n, _Function)]
+        docstrings = [ast.get_docstring(n) for n in ast.walk(node) if isinstance(n, Definition)]
+        signatures = [ast.unparse(n.args) for n in node.body if isinstance(n, Function)]
         in_signatures = set(re.findall(r"\w+", " ".join(signatures)))
         words = in_signatures | set(re.findall(r"\w+", " ".join(filter(None, docstrings))))
         gap = "\n" if ast.get_docstring(node) else ""
         for child in node.body:
             names = _bound(child)
-            if isinstance(child, _Definition):
+            if isinstance(child, Definition):
                 is_graded = f"{node.name}.{child.name}" in self.names
                 if self.is_given(child):
                     yield "\n" + self.text(child)
@@ -180,7 +180,7 @@ class _Stubs:
 
     def text(self, node: ast.stmt, indent: str = "") -> str:
         """Return a statement as it is written. Only given code keeps the comment after it."""
-        lines = self.lines[_first_line(node) - 1 : node.end_lineno]
+        lines = self.lines[first_line(node) - 1 : node.end_lineno]
         if not self.is_given(node):
             lines[-1] = lines[-1].encode()[: node.end_col_offset].decode()
         if not self.starts_its_line(node):
@@ -206,12 +206,8 @@ def _is_field(node: ast.AnnAssign) -> bool:
     return "ClassVar" not in ast.unparse(node.annotation)
 
 
-def _statements(node: _Function) -> list[ast.stmt]:
+def _statements(node: Function) -> list[ast.stmt]:
     return node.body[bool(ast.get_docstring(node)) :]
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
 
 
 def _bound(node: ast.AST) -> set[str]:
@@ -235,7 +231,7 @@ def _free_names(code: ast.AST) -> set[str]:
     if isinstance(code, ast.Name):
         return {code.id} if isinstance(code.ctx, ast.Load) else set()
     names = {name for child in ast.iter_child_nodes(code) for name in _free_names(child)}
-    if isinstance(code, _Function):
+    if isinstance(code, Function):
         local = {n.arg for n in ast.walk(code.args) if isinstance(n, ast.arg)}
         local |= {name for n in ast.walk(code) if type(n) is ast.Name for name in _bound(n)}
         return (names - local) | _free_names(code.args)

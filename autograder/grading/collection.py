@@ -1,6 +1,7 @@
 """Collects the graders with pytest, through its public hooks, and reads their decorators."""
 
 import ast
+import inspect
 import math
 import os
 import sys
@@ -8,7 +9,6 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ import pytest
 from gradescope_utils.autograder_utils import decorators as gradescope_decorators
 
 from ..assignment.folder import Assignment
+from ..assignment.scripts import nodes_of
 from ..assignment.settings import VISIBILITIES
 from ..assignment.store import Store
 from ..errors import GraderFault
@@ -152,18 +153,9 @@ def _spec_of(item: pytest.Function, assignment: Assignment, has_hooks: bool) -> 
 
 
 def _node_of(function: Any) -> ast.FunctionDef | None:
-    while hasattr(function, "__wrapped__"):
-        function = function.__wrapped__
-    code = getattr(function, "__code__", None)
-    if code is None or not os.path.isfile(code.co_filename):
-        return None
-    return _functions_in(Path(code.co_filename).read_bytes()).get(code.co_firstlineno)
-
-
-@cache
-def _functions_in(source: bytes) -> dict[int, ast.FunctionDef]:
-    nodes = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
-    return {min([node.lineno, *(d.lineno for d in node.decorator_list)]): node for node in nodes}
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    nodes = nodes_of(code) if code and os.path.isfile(code.co_filename) else []
+    return next((node for node in nodes if isinstance(node, ast.FunctionDef)), None)
 
 
 def _only_checks(item: pytest.Function, node: ast.FunctionDef | None) -> tuple[str, ...]:

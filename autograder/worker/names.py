@@ -173,6 +173,11 @@ def is_stub(node: ast.AST) -> bool:
     )
 
 
+def first_line(node: ast.stmt | ast.expr) -> int:
+    """Return the line on which a definition starts, counting its decorators."""
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+
+
 def dotted(node: ast.AST | None) -> Path:
     """Return the parts of a name like `np.linalg.norm`, or () for any other expression."""
     parts = []

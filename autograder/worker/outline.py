@@ -16,6 +16,7 @@ from .names import (
     Project,
     Target,
     dotted,
+    first_line,
     imported_name,
     is_stub,
     parameters,
@@ -304,5 +305,4 @@ def _lines(node: Binding) -> tuple[int, int]:
     if isinstance(node, Statement):
         return node.line, node.line
     assert isinstance(node, ast.stmt)
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
-    return first, node.end_lineno or first
+    return first_line(node), node.end_lineno or node.lineno

@@ -90,7 +90,7 @@ class Workbench:
         inside: list[object] = []
         if isinstance(value, FunctionType):
             if tree := self._tree_of(value.__code__):
-                self.functions.append(Function(value, tree, editable and not _is_stub(tree)))
+                self.functions.append(Function(value, tree, editable and not _is_too_bare(tree)))
                 self._follow(value, names_in(*tree.body), editable)
             if value.__code__.co_filename in self._modules:  # it may be a decorator's wrapper
                 with suppress(ValueError):
@@ -198,7 +198,7 @@ def _first_value(name: str, text: str, now: object) -> object:
     return now
 
 
-def _is_stub(function: ast.FunctionDef) -> bool:
+def _is_too_bare(function: ast.FunctionDef) -> bool:
     """Return whether the function is so bare that any repair would be writing it."""
     work = [node for node in function.body if not isinstance(node, ast.Raise | ast.Pass)]
     return len(names_in(*work)) < 2 and not any(
