@@ -3,7 +3,7 @@
 import hashlib
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from ..platforms.deadlines import read_deadline, read_extensions, times_of
 from ..platforms.gradescope import results
 from ..platforms.gradescope.metadata import Metadata
 from ..platforms.roster import Roster, read_roster
+from ..progress import progress
 from ..result import CheckResult, functions_of, tidy
 from ..submission.listing import folded, some
 from ..submission.types import Refusal, Upload
@@ -29,7 +30,6 @@ from .report import write_report
 from .summary import Summary
 
 Finished = tuple[str, Summary]  # by the name of the submission
-Progress = Callable[[Iterable[Finished], int], Iterable[Finished]]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Batch:
     student_view: bool = False
 
 
-def grade_class(assignment: Coursework, batch: Batch, progress: Progress) -> tuple[list[Row], str]:
+def grade_class(assignment: Coursework, batch: Batch) -> tuple[list[Row], str]:
     """Grade a class and write its files. Return its rows, and the text for the terminal."""
     roster = _read_roster(assignment, batch)
     entries = roster.entries
@@ -60,6 +60,7 @@ def grade_class(assignment: Coursework, batch: Batch, progress: Progress) -> tup
         closing(Journal(batch.out)) as journal,
         Scheduler(lambda: _open_pool(assignment, batch, len(entries))) as scheduler,
     ):
+        # All that a result depends on, besides the upload itself.
         context = [assignment.digest(), fingerprint, grader_digest()]
         context += [sys.version, *assignment.environment.requirements, str(batch.confined)]
         checks = scheduler.checks()

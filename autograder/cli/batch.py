@@ -5,7 +5,6 @@ from argparse import Namespace
 
 from ..assignment.folder import opened
 from ..errors import UserError
-from ..progress import progress
 
 
 def main(options: Namespace) -> int:
@@ -28,7 +27,7 @@ def main(options: Namespace) -> int:
             new_data=options.new_data,
             student_view=options.student_view,
         )
-        rows, text = grade_class(assignment, batch, progress)
+        rows, text = grade_class(assignment, batch)
     print(text)
     scores = [row.summary.score for row in rows if row.summary.score is not None]
     if len(scores) < len(rows):
