@@ -79,7 +79,7 @@ def _read(folder: ClassFolder) -> Found:
         # The number in data-1.csv may be the student's own, so data keeps that name too.
         data = [f for f in files if not (is_code(f.original) or f.original.endswith(".zip"))]
         latest = {file.original: file.stored for file in data}
-        latest |= {_first_name(file.original, folder.wanted): file.stored for file in files}
+        latest |= {_without_repeat_mark(f.original, folder.wanted): f.stored for f in files}
         place = folder.gather((stored, original) for original, stored in latest.items())
         on_time = not any(file.late for file in files)
         found.entries.append(Entry(f"{name}_{user}", place, (Member(name, user),), on_time=on_time))
@@ -95,10 +95,18 @@ def _read(folder: ClassFolder) -> Found:
     return found
 
 
-def _first_name(name: str, wanted: Sequence[str]) -> str:
+def _without_repeat_mark(name: str, wanted: Sequence[str]) -> str:
     """Return the name without Canvas's mark of a repeat. In part-1.py, the number may be ours."""
-    is_wanted = name.lower() in (basename(path).lower() for path in wanted)
-    return name if is_wanted else _REPEAT.sub("", name)
+    if name.lower() in (basename(path).lower() for path in wanted):
+        return name
+    shorter, stems = _REPEAT.sub("", name), tuple(_letters(basename(path)) for path in wanted)
+    needs_number = _letters(name).endswith(stems) and not _letters(shorter).endswith(stems)
+    return name if needs_number and len(wanted) > 1 else shorter
+
+
+def _letters(name: str) -> str:
+    """Return the letters and digits of a file's name, without its ending."""
+    return re.sub(r"[\W_]", "", name.partition(".")[0].lower())
 
 
 def _gradebook(

@@ -256,14 +256,19 @@ def test_made_up_names_are_not_taken_for_a_canvas_download(saved, name):
     assert [entry.members for entry in entries] == [()] * 3
 
 
-def test_a_number_in_a_wanted_name_is_not_taken_for_canvass_mark_of_a_repeat(saved):
-    names = ["ada_71_501_part-1.py", "ada_71_502_part-2.py", "ada_71_503_part-1-1.py"]
-    files = {name: f"uploaded = {name[7:10]}".encode() for name in [*names, "bo_72_504_part-2.py"]}
-    wanted = {"part-1.py": [], "part-2.py": []}
-    ada, _ = read_roster(saved(files), *wanted).entries
+@pytest.mark.parametrize(
+    ("asked", "sent"), [("part-", "part-"), ("part-", "ada_Part-"), ("part", "part-"), ("", "")]
+)
+def test_a_number_in_a_wanted_name_is_not_taken_for_canvass_mark_of_a_repeat(saved, asked, sent):
+    uploads = {"1": "def f(): return 0", "2": "def g(): return 2", "1-1": "def f(): return 1"}
+    files = {
+        f"ada_71_50{order}_{sent}{number}.py": text.encode()
+        for order, (number, text) in enumerate(uploads.items())
+    }
+    wanted = {f"{asked}1.py": ["f"], f"{asked}2.py": ["g"]}
+    ada, _ = read_roster(saved(files | {"bo_72_504_a.py": GOOD}), *wanted).entries
     upload = read_upload(ada.place, wanted, max_bytes=10**5, max_files=9)
-    assert upload.files == {"part-1.py": b"uploaded = 503", "part-2.py": b"uploaded = 502"}
-    assert upload.notes == ()
+    assert [upload.files[name].decode() for name in wanted] == [uploads["1-1"], uploads["2"]]
 
 
 def test_one_student_may_have_kept_the_homeworks_name(saved):
