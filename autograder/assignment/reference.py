@@ -25,7 +25,7 @@ class ReferenceRunner:
         self._confined = confined
         self._server: ForkServer | None = None
         self._keeps_no_state: bool | None = None
-        self._known: dict[bytes, Outcome] = {}
+        self._known: dict[bytes, tuple[Outcome, float]] = {}  # with the seconds that it took
         self._known_bytes = 0
 
     @classmethod
@@ -51,26 +51,34 @@ class ReferenceRunner:
     def answerer(self, functions: Iterable[str]) -> Callable[[bytes, Budget], Outcome]:
         """Return a function that runs one student's calls on the reference.
 
-        A class makes the same calls again and again. The answers are remembered if nothing but
-        the call can bear on them, so that no student's result depends on another's.
+        A class makes the same calls again and again, so the answers are remembered. Each student
+        is still charged once for the time of each, or an earlier student could save them time.
         """
-        runner = self.fresh(functions)
+        runner, paid = self.fresh(functions), set()
 
         def answer(script: bytes, budget: Budget) -> Outcome:
-            if script in self._known:
-                return self._known[script]
-            [[outcome]] = runner.run([Job([script], budget, MAX_FREE_REPLY)])
-            if outcome.kind == "returned":
-                if self._keeps_no_state is None:
-                    self._keeps_no_state = runner.is_as_new()
-                if self._known_bytes > _MOST_REMEMBERED:
-                    self._known, self._known_bytes = {}, 0
-                if self._keeps_no_state:
-                    self._known[script] = outcome
-                    self._known_bytes += len(script) + len(outcome.value)
+            if script in self._known and not budget.spent:
+                outcome, seconds = self._known[script]
+                budget.charge(0 if hash(script) in paid else seconds, 0)
+            else:
+                left = budget.left
+                [[outcome]] = runner.run([Job([script], budget, MAX_FREE_REPLY)])
+                if outcome.kind == "returned":
+                    self._remember(runner, script, outcome, left - budget.left)
+            paid.add(hash(script))
             return outcome
 
         return answer
+
+    def _remember(self, runner: Runner, script: bytes, outcome: Outcome, seconds: float) -> None:
+        """Keep an answer, if the reference's code shows that no other call can bear on it."""
+        if self._keeps_no_state is None:
+            self._keeps_no_state = runner.is_as_new()
+        if self._known_bytes > _MOST_REMEMBERED:
+            self._known, self._known_bytes = {}, 0
+        if self._keeps_no_state:
+            self._known[script] = outcome, seconds
+            self._known_bytes += len(script) + len(outcome.value)
 
     def close(self) -> None:
         if self._server:

@@ -14,6 +14,7 @@ from ..assignment.store import StoredCase
 from ..authoring import PUBLIC, SEARCH
 from ..values import wire
 from ..values.compare import as_numbers
+from ..worker.protocol import FAULTS
 from .checks import CheckRun
 from .session import Session
 
@@ -150,6 +151,8 @@ class StandIns:
         if outcome is None:
             self.undecided = True
             return f"Only the real grader can answer this call of {name}."
+        if outcome.kind in FAULTS:
+            return f"With these calls, a correct {name} {outcome.message}."
         if outcome.kind != "returned":
             return f"A correct {name} can't take these arguments."
         return [outcome.value]

@@ -148,3 +148,18 @@ def test_one_students_calls_to_the_reference_have_no_bearing_on_the_next(tmp_pat
     odd = honest.replace("return double(", "return 0 * double(-1) + double(")
     graded = grade_each(tmp_path, {"a": odd, "b": honest, "c": honest})
     assert scores(graded) == {"a": 0 if state else 4, "b": 4, "c": 4}
+
+
+def test_calls_that_an_earlier_student_has_made_still_take_their_time(tmp_path):
+    solution = "def slow(x): return x + 0 * sum(range(10**6))\ndef twice(x): return 2 * slow(x)\n"
+    cases = """
+        @cases("public", "slow", "twice")
+        def numbers(rng):
+            yield from map(Case, [3, 4])
+    """
+    settings = 'limits.function_seconds = 0.3\nfunctions.twice.prerequisites = ["slow"]'
+    write_assignment(tmp_path, solution, cases, settings=settings)
+    work = "def slow(x): return x + 1\ndef twice(x): return 2 * [*map(slow, range(150))][x]\n"
+    graded = grade_each(tmp_path, dict.fromkeys("abcdefgh", work))
+    assert set(scores(graded).values()) == {0}
+    assert "a correct slow ran past its time limit" in graded["h"].text
