@@ -109,8 +109,8 @@ def nodes_of(code: CodeType) -> list[Any]:
     return [
         node
         for node in _definitions_in(Path(code.co_filename).read_bytes())
-        if (getattr(node, "name", "<lambda>"), first_line(node))
-        == (code.co_name, code.co_firstlineno)
+        if getattr(node, "name", "<lambda>") == code.co_name
+        and first_line(node) == code.co_firstlineno
     ]
 
 

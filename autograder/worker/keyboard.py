@@ -11,9 +11,9 @@ from typing import Any
 
 
 @contextmanager
-def typed_in(lines: Sequence[object], folder: str) -> Iterator[None]:
-    """Make the lines the standard input, by way of a file in `folder` that has no name."""
-    real_open, stdin, descriptor = builtins.open, sys.stdin, os.dup(0)
+def typed_in(lines: Sequence[object]) -> Iterator[None]:
+    """Make the lines the standard input for a while."""
+    real_open, before, descriptor = builtins.open, (sys.stdin, sys.__stdin__), os.dup(0)
 
     def patched_open(file: Any, *args: Any, **kwargs: Any) -> Any:
         # The program gets a copy. It may close that at any time, even during a later case.
@@ -23,14 +23,17 @@ def typed_in(lines: Sequence[object], folder: str) -> Iterator[None]:
         return real_open(file, *args, **kwargs)
 
     try:
-        with tempfile.TemporaryFile(dir=folder) as keys:
+        with tempfile.TemporaryFile() as keys:
             keys.write("".join(f"{line}\n" for line in lines).encode())
             keys.seek(0)
             os.dup2(keys.fileno(), 0)
-            sys.stdin = real_open(0, encoding="utf-8", closefd=False)
+            sys.stdin = sys.__stdin__ = real_open(0, encoding="utf-8", closefd=False)  # type: ignore[misc]
             builtins.open = io.open = patched_open
             yield
     finally:
-        sys.stdin, builtins.open, io.open = stdin, real_open, real_open
+        if fileinput := sys.modules.get("fileinput"):  # it would go on where this run stopped
+            fileinput.close()
+        builtins.open = io.open = real_open
+        sys.stdin, sys.__stdin__ = before  # type: ignore[misc]
         os.dup2(descriptor, 0)
         os.close(descriptor)

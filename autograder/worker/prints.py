@@ -6,6 +6,12 @@ from typing import Any
 from .protocol import CUT_SHORT
 
 
+class _Buffer(io.BufferedWriter):
+    def close(self) -> None:
+        """Stay open, even when a wrapper that the student has put around it is thrown away."""
+        self.flush()
+
+
 class Prints(io.RawIOBase):
     """Keeps the start of what is written to `stream`, and drops the rest at almost no cost."""
 
@@ -15,7 +21,7 @@ class Prints(io.RawIOBase):
         self.stream = self._open()
 
     def _open(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BufferedWriter(self, 2**14), "utf-8", "replace", "\n")
+        return io.TextIOWrapper(_Buffer(self, 2**14), "utf-8", "replace", "\n")
 
     def take(self) -> str:
         """Return what has been printed since the last time."""

@@ -4,9 +4,10 @@ import importlib
 import inspect
 import re
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from difflib import get_close_matches
 from functools import lru_cache
 from types import ModuleType
@@ -44,7 +45,8 @@ class Program:
         for file in self.files:
             name = module_name(file)
             if self.loader.find_spec(name, None):
-                importlib.import_module(name)
+                with typed_in([]) if file in self.graded else nullcontext():  # it is a program
+                    importlib.import_module(name)
         self.out.take(), self.err.take()
 
     def attempt(self, action: Callable[[], object], output_chars: int) -> Outcome:
@@ -98,14 +100,12 @@ class Program:
         sys.modules["__main__"] = main
         limit, self.out.limit = self.out.limit, MAX_REPLY // 2
         try:
-            with self._imported_anew(), typed_in(typed, self.loader.folder):
+            with self._imported_anew(), typed_in(typed), _ending_as_python_does(main):
                 for code in parts:
                     exec(code, vars(main))
                     for name, stand_in in self.stand_ins.items():
                         if callable(getattr(main, name, stand_in)):  # not after `area = area(r)`
                             setattr(main, name, stand_in)
-        except SystemExit:
-            pass
         except BaseException:
             self.out.limit = limit
             raise
@@ -160,6 +160,24 @@ class Program:
         others = [k for k, value in found.items() if callable(value) and k not in self.graded]
         where = f"{self.files[0]} doesn't" if len(self.files) == 1 else "Your files don't"
         return f"{where} define {name}.{_near(name, others)}"
+
+
+@contextmanager
+def _ending_as_python_does(main: ModuleType) -> Iterator[None]:
+    """Once a program's last line has run, wait for its threads, and flush and close its files."""
+    earlier, stdout = threading.enumerate(), sys.__stdout__
+    sys.__stdout__ = sys.stdout  # type: ignore[misc,assignment]
+    try:
+        with suppress(SystemExit):
+            yield
+        for thread in threading.enumerate():
+            if not (thread.daemon or thread in earlier):
+                thread.join()
+    finally:
+        with suppress(Exception):
+            sys.stdout.flush()
+        vars(main).clear()
+        sys.__stdout__ = stdout  # type: ignore[misc]
 
 
 def class_names(kind: type) -> tuple[str, ...]:

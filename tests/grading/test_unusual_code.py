@@ -111,11 +111,11 @@ def test_each_run_of_a_program_starts_afresh(tmp_path):
     assert failing == {"state": set(), "bytes": set(), "reused": {"double"}}
 
 
-def test_a_program_may_read_its_input_in_any_way(tmp_path):
+def test_a_program_may_read_and_print_in_any_of_the_usual_ways(tmp_path):
     cases = """
         @cases("public hidden", "m.py")
         def numbers(rng):
-            yield from (Case(n, 1) for n in range(150))
+            yield from (Case(n, 1, 0) for n in range(150))
     """
     write_assignment(tmp_path, "print(int(input()) + int(input()))", cases)
     ways = {
@@ -127,12 +127,23 @@ def test_a_program_may_read_its_input_in_any_way(tmp_path):
         "raw": "os.read(0, os.fstat(0).st_size)",
         "fdopen": "os.fdopen(sys.stdin.fileno()).read()",
         "fileinput": "''.join(fileinput.input())",
+        "part of fileinput": "''.join(itertools.islice(fileinput.input(), 2))",
+        "original": "(sys.__stdin__.readline() + sys.__stdin__.readline())",
     }
-    start = "import fileinput, os, pathlib, sys\ndef total(words): return sum(map(int, words))\n"
+    start = "import fileinput, io, itertools, os, pathlib, sys\n"
+    start += "def total(words): return sum(map(int, words))\n"
     programs = {name: f"{start}print(total({way}.split()))" for name, way in ways.items()}
-    assert scores(grade_each(tmp_path, programs)) == dict.fromkeys(ways, 4)
+    main = f"{start}def main(): print(total(DATA.split()))\n"
+    programs["global"] = f"DATA = open(0).read()\n{main}main()"
+    main += "sys.stdin = io.TextIOWrapper(sys.stdin.buffer)\nDATA = sys.stdin.read()\n"
+    programs["wrapped"] = f"{main}sys.stdout = io.TextIOWrapper(sys.stdout.buffer)\nmain()"
+    own = "out = io.TextIOWrapper(sys.stdout.buffer)\nprint(total(DATA.split()), file=out)"
+    programs["own wrapper"] = main + own
+    programs["restored"] = f"{main}sys.stdout = sys.__stdout__\nmain()"
+    programs["thread"] = f"{main}import threading\nthreading.Timer(0.001, main).start()\nexit()"
+    assert scores(grade_each(tmp_path, programs)) == dict.fromkeys(programs, 4)
     run("handout", cwd=tmp_path)
-    for program in programs["kept open"], programs["raw"]:
+    for program in map(programs.get, ["kept open", "raw", "global", "wrapped"]):
         assert "1 passed" in local_checks(tmp_path / "student_template", {"m.py": program})
 
 
