@@ -73,7 +73,7 @@ class ReferenceRunner:
     def _remember(self, runner: Runner, script: bytes, outcome: Outcome, seconds: float) -> None:
         """Keep an answer, if the reference's code shows that no other call can bear on it."""
         if self._keeps_no_state is None:
-            self._keeps_no_state = runner.is_as_new()
+            self._keeps_no_state = runner.is_clean()
         if self._known_bytes > _MOST_REMEMBERED:
             self._known, self._known_bytes = {}, 0
         if self._keeps_no_state:

@@ -281,7 +281,7 @@ class Audit:
     def _mutants_claim(self) -> Claim:
         """Check the mutants. One that survives fails the audit only if it is provably wrong."""
         specs, with_hidden = self.homework.specs, self.homework.with_hidden
-        deciding = [s for s in specs if s.blank.hidden or s.function not in with_hidden]
+        deciding = [s for s in specs if s.unscored.hidden or s.function not in with_hidden]
         others = [*(s for s in specs if s not in deciding and not s.test), *self.homework.searches]
         failures, remarks = [], []
         for file, (line, change, source) in progress(self._mutants, len(self._mutants), "mutants"):

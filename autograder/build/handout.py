@@ -25,7 +25,7 @@ def handout_files(assignment: Assignment, store: Store, specs: Sequence[CheckSpe
     files = read_tree(assignment.template) | assignment.provided
     for name in withdrawn_files(assignment):
         del files[name]
-    checks = [spec.blank for spec in specs]
+    checks = [spec.unscored for spec in specs]
     for name, text in starting_files(assignment, functions_of(checks)).items():
         files[name] = text.encode()
     lock = lock_text(assignment.settings.packages, assignment.root)

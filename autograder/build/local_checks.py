@@ -99,7 +99,7 @@ def _index(
     provided = without_junk(assignment.provided)
     return {
         "functions": functions,
-        "with_hidden": sorted({spec.function for spec in specs if spec.blank.hidden}),
+        "with_hidden": sorted({spec.function for spec in specs if spec.unscored.hidden}),
         "settings": asdict(assignment.settings),
         "wanted": assignment.wanted(spec.function for spec in specs),
         "provided": {name: hashlib.sha256(data).hexdigest() for name, data in provided.items()},

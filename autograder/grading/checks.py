@@ -16,20 +16,20 @@ _PUBLIC_WEIGHT, _HIDDEN_WEIGHT = 1, 3  # of a function's default checks
 class CheckSpec(NamedTuple):
     """One check, as the assignment defines it."""
 
-    blank: CheckResult  # its names and its maximum, with no verdict yet
+    unscored: CheckResult  # its names and its maximum, with no verdict yet
     weight: float = 0  # as declared, before the settings scale it
-    test: str = ""  # the pytest test to run, unless all that it does is check `blank.groups`
+    test: str = ""  # the pytest test to run, unless all that it does is check `unscored.groups`
     checks_cases: bool = True  # whether it takes the stored answers to be the right ones
     error_text: str | None = None  # shown in place of whatever went wrong
     ranks: bool = False  # whether it gives a value for the leaderboard
 
     @property
     def function(self) -> str:
-        return self.blank.function
+        return self.unscored.function
 
     @property
     def is_search(self) -> bool:
-        return SEARCH in self.blank.tags and not self.blank.number
+        return SEARCH in self.unscored.tags and not self.unscored.number
 
 
 class CheckRun(NamedTuple):
@@ -43,7 +43,7 @@ class CheckRun(NamedTuple):
     complaint: str = ""  # what a grader's own code said
     example: Example | None = None  # the call that a grader's own code complained of
     entry: LeaderboardEntry | None = None
-    offered: tuple[str, ...] = ()  # the prerequisites that were replaced by correct ones
+    replaced: tuple[str, ...] = ()  # the prerequisites that were replaced by correct ones
     stood_in: tuple[str, ...] = ()  # those of them that it called
     converted: bool = False  # their answers came in the containers that the student's own use
     undecided: bool = False  # one of those calls could not be answered here
@@ -59,8 +59,8 @@ def group_check(function: str, group: str, weight: float, visibility: str = "vis
     hidden = is_hidden(group)
     title = {PUBLIC: "Examples", "hidden": "Hidden cases"}.get(group, f"Hidden cases ({group})")
     tags = function, "hidden" if hidden else group
-    blank = CheckResult(function, title, "", tags, hidden, visibility, weight, groups=(group,))
-    return CheckSpec(blank, weight)
+    unscored = CheckResult(function, title, "", tags, hidden, visibility, weight, groups=(group,))
+    return CheckSpec(unscored, weight)
 
 
 def default_checks(function: str, store: Store, settings: Settings) -> Iterator[CheckSpec]:
@@ -77,18 +77,20 @@ def default_checks(function: str, store: Store, settings: Settings) -> Iterator[
 def search_checks(specs: Sequence[CheckSpec], store: Store) -> list[CheckSpec]:
     """Return, for each function, a check worth nothing that looks for a counterexample."""
     found = []
-    for function in functions_of(s.blank for s in specs if s.checks_cases and not s.error_text):
-        shown = {g for s in specs if s.function == function and is_open(s) for g in s.blank.groups}
+    for function in functions_of(s.unscored for s in specs if s.checks_cases and not s.error_text):
+        shown = {
+            g for s in specs if s.function == function and is_open(s) for g in s.unscored.groups
+        }
         groups = [g for g in (SEARCH, PUBLIC) if store.cases(function, g) and g not in shown]
         if groups:
             search = group_check(function, SEARCH, 0)
-            found.append(search._replace(blank=search.blank._replace(groups=tuple(groups))))
+            found.append(search._replace(unscored=search.unscored._replace(groups=tuple(groups))))
     return found
 
 
 def is_open(spec: CheckSpec) -> bool:
     """Return whether a check belongs to the public phase, where everything may be shown at once."""
-    return not (spec.blank.hidden or spec.blank.withheld)
+    return not (spec.unscored.hidden or spec.unscored.withheld)
 
 
 def check_group(spec: CheckSpec, group: str, store: Store) -> None:
@@ -96,13 +98,13 @@ def check_group(spec: CheckSpec, group: str, store: Store) -> None:
     function = spec.function
     if group not in (known := store.groups.get(function, {})):
         raise GraderFault(f"{function} has no cases named {group!r}.{nearest(group, known)}")
-    if is_hidden(group) and not spec.blank.hidden:
+    if is_hidden(group) and not spec.unscored.hidden:
         raise GraderFault(f"A public check of {function} would show the {group!r} cases.")
 
 
 def numbered(specs: Sequence[CheckSpec], settings: Settings) -> list[CheckSpec]:
     """Sort the checks by function, number them, and scale each function's weights to its points."""
-    functions = [f for f in functions_of(s.blank for s in specs) if settings.of(f).points != 0]
+    functions = [f for f in functions_of(s.unscored for s in specs) if settings.of(f).points != 0]
     done = []
     for section, function in enumerate(functions, 1):
         own = [spec for spec in specs if spec.function == function]
@@ -112,6 +114,8 @@ def numbered(specs: Sequence[CheckSpec], settings: Settings) -> list[CheckSpec]:
         for place, spec in enumerate(own, 1):
             worth = tidy(tidy((so_far + spec.weight) * scale) - tidy(so_far * scale))
             so_far += spec.weight
-            number = spec.blank.number or f"{section:02}.{place:02}"
-            done.append(spec._replace(blank=spec.blank._replace(max_score=worth, number=number)))
+            number = spec.unscored.number or f"{section:02}.{place:02}"
+            done.append(
+                spec._replace(unscored=spec.unscored._replace(max_score=worth, number=number))
+            )
     return done

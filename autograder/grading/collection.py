@@ -132,7 +132,7 @@ def _spec_of(item: pytest.Function, assignment: Assignment, has_hooks: bool) -> 
     title = (item.function.__doc__ or item.originalname).strip().partition("\n")[0].rstrip(".")
     node = _node_of(item.function)
     groups = () if has_hooks else _only_checks(item, node)
-    blank = CheckResult(
+    unscored = CheckResult(
         function=topics[0],
         title=title + item.name.removeprefix(item.originalname).replace("[", " [", 1),
         number=mark_of(item, "number", ""),
@@ -143,7 +143,7 @@ def _spec_of(item: pytest.Function, assignment: Assignment, has_hooks: bool) -> 
         groups=groups,
     )
     return CheckSpec(
-        blank,
+        unscored,
         weight,
         test="" if groups else item.nodeid,
         checks_cases=bool(node and _calls_check(node)),

@@ -61,15 +61,15 @@ def explain(session: Session, runs: Sequence[CheckRun]) -> dict[str, Diagnosis]:
             continue
         run = next((run for run in failed if any(r.problem for r in run.results)), failed[0])
         # Answers given with and without stand-ins can't be explained together.
-        alike = [other for other in own if _setting(other) == _setting(run)]
+        alike = [other for other in own if _stand_in_mode(other) == _stand_in_mode(run)]
         alike.sort(key=lambda other: not other.spec.is_search)
         results = [result for other in alike for result in other.results]
-        used = [name for name in outlines[function].uses if name in wrong - set(run.offered)]
+        used = [name for name in outlines[function].uses if name in wrong - set(run.replaced)]
         used = [name for name in used if function not in outlines[name].uses]
         # One that uses another of them may well be right, so only that other is named.
         after = tuple(name for name in used if set(used).isdisjoint(outlines[name].uses))
         evidence = Evidence(session, run, results, outlines[function], after)
-        names = run.offered if run.stood_in else ()
+        names = run.replaced if run.stood_in else ()
         with standing_in(session, names, runs, converted=run.converted):
             diagnosis = next(filter(None, (explainer(evidence) for explainer in EXPLAINERS)), None)
         if diagnosis:
@@ -79,7 +79,7 @@ def explain(session: Session, runs: Sequence[CheckRun]) -> dict[str, Diagnosis]:
     return diagnoses
 
 
-def _setting(run: CheckRun) -> tuple[bool, bool]:
+def _stand_in_mode(run: CheckRun) -> tuple[bool, bool]:
     return bool(run.stood_in), run.converted
 
 
@@ -184,7 +184,7 @@ def _with_state(
 
 def _run_fresh(evidence: Evidence, cases: Sequence[StoredCase]) -> list[CaseResult]:
     session = evidence.session
-    session.runner.renew()
+    session.runner.ensure_clean()
     budget = session.runner.budget(2 * session.homework.settings.limits.function_seconds)
     return session.run_cases([(evidence.run.spec, cases, budget)])[0]
 

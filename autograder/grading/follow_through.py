@@ -34,7 +34,7 @@ def follow_through(
         if not (names := replaceable(session, function, so_far)):
             continue
         if not is_fresh:  # nothing that the wrong functions computed may be left in a cache
-            session.runner.renew()
+            session.runner.ensure_clean()
             is_fresh = True
         # The student's code may expect its own kind of container, or the one that was asked for.
         waiting = [
@@ -77,7 +77,7 @@ def _better(first: CheckRun, second: CheckRun) -> CheckRun:
     is_no_change = first.stood_in and merit(second) == merit(first) and second.kind == "raised"
     if second.stood_in and not is_no_change and (second.undecided or merit(second) >= merit(first)):
         return second
-    return first._replace(offered=second.offered)
+    return first._replace(replaced=second.replaced)
 
 
 def _example(session: Session, function: str) -> StoredCase | None:
@@ -125,7 +125,7 @@ class StandIns:
         asked = tuple(name for name in self._examples if name in self._asked)
         undecided = self.undecided and not again.passed
         return again._replace(
-            offered=tuple(self._examples),
+            replaced=tuple(self._examples),
             stood_in=asked,
             converted=self._converted,
             undecided=undecided,
@@ -145,7 +145,7 @@ class StandIns:
         if self._questions > _MAX_QUESTIONS:
             return f"{name} was called more than {_MAX_QUESTIONS:,} times."
         examples = self._examples[name]
-        args = [*map(_like, examples, args), *args[len(examples) :]]
+        args = [*map(_as_reference_takes, examples, args), *args[len(examples) :]]
         script = wire.encode([[name, args, *[kwargs] * bool(kwargs)]])
         outcome = self._session.reference(script, self._budget)
         if outcome is None:
@@ -158,7 +158,7 @@ class StandIns:
         return [outcome.value]
 
 
-def _like(example: Any, arg: Any) -> Any:
+def _as_reference_takes(example: Any, arg: Any) -> Any:
     """Convert a list that the student passes where the reference takes an array."""
     if not isinstance(example, np.ndarray) or (numbers := as_numbers(arg, like=example)) is None:
         return arg

@@ -40,7 +40,7 @@ class Grader:
                 check_confinement(server, [*assignment.secrets(), *secrets])
             self.close = stack.pop_all().close
         self.store = self.homework.store
-        self.checks = tuple(spec.blank for spec in self.homework.specs)
+        self.checks = tuple(spec.unscored for spec in self.homework.specs)
         self.functions = self.homework.functions
 
     def read(self, path: UploadPath) -> Upload | Refusal:
@@ -70,7 +70,7 @@ def _homework(assignment: Assignment, server: ForkServer, stack: ExitStack) -> H
     reference = ReferenceRunner(assignment, limits, confined=server.confined)
     stack.callback(reference.close)
     specs = _specs(assignment, store, graders.specs)
-    functions = functions_of(spec.blank for spec in specs)
+    functions = functions_of(spec.unscored for spec in specs)
     return Homework(
         settings=assignment.settings,
         wanted=assignment.wanted(functions),
@@ -78,7 +78,7 @@ def _homework(assignment: Assignment, server: ForkServer, stack: ExitStack) -> H
         packages=assignment.environment.names,
         store=store,
         specs=specs,
-        with_hidden={spec.function for spec in specs if spec.blank.hidden},
+        with_hidden={spec.function for spec in specs if spec.unscored.hidden},
         catalogue=assignment.catalogue,
         connect=partial(Channel, server),
         reference=partial(reference.answerer, functions),
@@ -99,7 +99,7 @@ def _specs(assignment: Assignment, store: Store, written: Sequence[CheckSpec]) -
         [s for s in specs if s.weight or settings.leaderboard or not s.ranks], settings
     )
     for spec in specs:
-        for group in spec.blank.groups:
+        for group in spec.unscored.groups:
             check_group(spec, group, store)
     if not specs:
         raise GraderFault(

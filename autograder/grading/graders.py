@@ -46,7 +46,7 @@ class Graders:
         path = cached("checks", [self._assignment.digest(), digest(Path(__file__).parent)])
         with suppress(OSError, ValueError, TypeError):
             rows = wire.decode(path.read_bytes())
-            return [CheckSpec(CheckResult(*blank), *rest) for blank, *rest in rows]
+            return [CheckSpec(CheckResult(*unscored), *rest) for unscored, *rest in rows]
         collection = self._collected()
         if collection.is_fixed():
             with suppress(OSError):

@@ -30,7 +30,7 @@ _UNTOUCHED = (
 
 
 def refusal_result(homework: Homework, refusal: Refusal) -> Result:
-    checks = tuple(spec.blank._replace(verdict="Nothing was graded.") for spec in homework.specs)
+    checks = tuple(spec.unscored._replace(verdict="Nothing was graded.") for spec in homework.specs)
     notes, flags = (printable(str(refusal)),), ("There was nothing to grade.",)
     return Result(homework.settings.title, "", homework.store.fingerprint, checks, notes, flags)
 
@@ -77,8 +77,8 @@ def _marked(session: Session, run: CheckRun, *, for_staff: bool) -> CheckResult:
     if run.marked:
         return run.marked
     spec = run.spec
-    check = spec.blank._replace(
-        score=tidy(spec.blank.max_score * run.share), passed=run.passed, groups=run.groups
+    check = spec.unscored._replace(
+        score=tidy(spec.unscored.max_score * run.share), passed=run.passed, groups=run.groups
     )
     if run.passed:
         return check._replace(credited=run.stood_in) if run.stood_in else check

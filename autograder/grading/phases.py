@@ -34,7 +34,7 @@ def grade_submission(
         # that no verdict can depend on one that is shown later.
         hidden = [spec for spec in homework.specs if not is_open(spec)]
         for visibility in VISIBILITIES:
-            if specs := [spec for spec in hidden if spec.blank.visibility == visibility]:
+            if specs := [spec for spec in hidden if spec.unscored.visibility == visibility]:
                 runs += follow_through(session, _run_hidden(session, specs, runs), runs)
     finally:
         session.runner.stop()
@@ -57,10 +57,10 @@ def _run_hidden(
     A new worker costs as much as the checks do, so a submission that has been right so far keeps
     its worker. Whatever then fails is run again in a new one.
     """
-    if any(run.offered for run in earlier):  # it has been told some of the reference's answers
+    if any(run.replaced for run in earlier):  # it has been told some of the reference's answers
         session.runner.stop()
     elif not all(run.passed for run in earlier):
-        session.runner.renew()
+        session.runner.ensure_clean()
     was_used = session.runner.is_used
     runs = session.run(specs)
     failed = [run.spec for run in runs if not run.passed and run.kind != "time"]

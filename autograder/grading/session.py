@@ -47,7 +47,7 @@ class Homework:
 
     @cached_property
     def functions(self) -> list[str]:
-        return functions_of(spec.blank for spec in self.specs)
+        return functions_of(spec.unscored for spec in self.specs)
 
     @cached_property
     def searches(self) -> list[CheckSpec]:
@@ -114,9 +114,11 @@ class Session:
         banned = self.breaking_rules(spec.function for spec in specs)
         plain = [spec for spec in specs if not spec.test and spec.function not in banned]
         tests = [spec for spec in specs if spec.test and spec.function not in banned]
-        batches = [(spec, self.cases(spec, spec.blank.groups), self.budget(spec)) for spec in plain]
+        batches = [
+            (spec, self.cases(spec, spec.unscored.groups), self.budget(spec)) for spec in plain
+        ]
         runs = [
-            run_of(spec, results, spec.blank.groups)
+            run_of(spec, results, spec.unscored.groups)
             for spec, results in zip(plain, self.run_cases(batches), strict=True)
         ]
         if tests and self.homework.run_tests:

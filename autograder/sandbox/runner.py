@@ -19,7 +19,7 @@ from ..worker.protocol import (
 from .limits import Budget, Deadline, Limits
 
 _MAX_STOPS = 8
-_LOCATING_SECONDS = _RENEW_SECONDS = 1
+_LOCATING_SECONDS = _IS_CLEAN_SECONDS = 1
 
 Listener = Callable[[str, Any], object]  # hears a worker's news, and answers its questions
 
@@ -236,18 +236,18 @@ class Runner:
         connection, self._connection, self.is_used = self._connection, None, False
         return connection.close(fault) if connection else ""
 
-    def renew(self) -> None:
+    def ensure_clean(self) -> None:
         """Make sure that nothing run so far can affect what comes next.
 
         A worker that claims this falsely only spoils its own results, so it can be believed.
         """
-        if self.is_used and not self.is_as_new():
+        if self.is_used and not self.is_clean():
             self.stop()
         self.is_used = False
 
-    def is_as_new(self) -> bool:
+    def is_clean(self) -> bool:
         """Return whether the worker says that no call so far can affect the next."""
-        return self.ask(request("renew"), self.budget(_RENEW_SECONDS)) is True
+        return self.ask(request("is_clean"), self.budget(_IS_CLEAN_SECONDS)) is True
 
     def start(self) -> Connection | None:
         """Load the submission if need be, which fills in `skipped` or `unloadable`."""

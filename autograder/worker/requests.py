@@ -70,7 +70,7 @@ class Worker:
         self._as_loaded = {module: dict(vars(module)) for module in loader.modules.values()}
         return loader.skipped[:100]
 
-    def renew(self) -> bool:
+    def is_clean(self) -> bool:
         """Return whether the next call will go just as it would in a new worker."""
         with warnings.catch_warnings():  # after which a warning is shown again
             return self._only_plain_calls and self._keeps_no_state

@@ -58,7 +58,7 @@ def _stand_in(own: Any, example: Step, model: Any, ask: Ask) -> Callable[..., An
         answer = ask(wire.encode([example.name, list(args), kwargs]))
         if isinstance(answer, str):
             raise NoAnswer(answer)
-        return _like(model, wire.decode(answer[0], real=True))
+        return _as_student_returns(model, wire.decode(answer[0], real=True))
 
     def _in_order(bound: inspect.BoundArguments) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Pass by position, as the student may have renamed the parameters or added some."""
@@ -74,7 +74,7 @@ def _stand_in(own: Any, example: Step, model: Any, ask: Ask) -> Callable[..., An
     return stand_in
 
 
-def _like(model: Any, answer: Any) -> Any:
+def _as_student_returns(model: Any, answer: Any) -> Any:
     """Put the answer in the containers that the student's own function uses."""
     if isinstance(model, np.ndarray) and model.ndim and isinstance(answer, np.ndarray | list):
         array = np.asarray(answer)
@@ -90,7 +90,9 @@ def _like(model: Any, answer: Any) -> Any:
         if isinstance(answer, list | tuple | np.ndarray):
             same_length = len(model) == len(answer) and isinstance(model, tuple)
             models = model if same_length else [model[0]] * len(answer)
-            return (list if isinstance(model, list) else tuple)(map(_like, models, answer))
+            return (list if isinstance(model, list) else tuple)(
+                map(_as_student_returns, models, answer)
+            )
         return [answer] if len(model) == 1 and isinstance(answer, np.generic) else answer
     plain = answer.item() if isinstance(answer, np.generic) else answer
     if isinstance(model, Fraction | Decimal) and isinstance(plain, int | float):

@@ -32,7 +32,7 @@ def homework_of(suite: Coursework, server: ForkServer) -> Homework:
 
     def run_suite(session: Session, for_staff: bool) -> list[CheckRun]:
         if session.load_error:
-            return [CheckRun(spec, 0, "missing", marked=spec.blank) for spec in specs]
+            return [CheckRun(spec, 0, "missing", marked=spec.unscored) for spec in specs]
         run = SuiteRun(session, server)
         scored = run.in_order(tests)
         shown = scored if for_staff else run.fit_to_show(tests, scored)
@@ -151,7 +151,7 @@ def _specs(tests: Sequence[Test]) -> Iterator[CheckSpec]:
     for test in tests:
         label = f"{test.label} ({test.group})" if uses[test.label] > 1 else test.label
         seen[label] += not test.column
-        blank = CheckResult(
+        unscored = CheckResult(
             function=one_line(f"{label} {seen[label]}" if seen[label] > 1 else label),
             title=one_line(test.name),
             number=test.number,
@@ -162,5 +162,5 @@ def _specs(tests: Sequence[Test]) -> Iterator[CheckSpec]:
             output="",
         )
         yield CheckSpec(
-            blank, blank.max_score, test.key, checks_cases=False, ranks=bool(test.column)
+            unscored, unscored.max_score, test.key, checks_cases=False, ranks=bool(test.column)
         )

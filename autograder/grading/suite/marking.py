@@ -30,7 +30,7 @@ def marked(
         value = one_line(value[:200]) if isinstance(value, str) else finite(value)
         return CheckRun(spec, 1, None, entry=LeaderboardEntry(test.column, value, test.order))
 
-    most, score = spec.blank.max_score, scored.report.score
+    most, score = spec.unscored.max_score, scored.report.score
     score = finite(most * (not scored.failed) if score is None else score) or 0
     if not test.sets_score:  # only such a test can give extra credit, or a penalty
         score = min(max(score, 0), most) if most >= 0 else most * (not scored.failed)
@@ -51,7 +51,7 @@ def marked(
         output += f"{suite.harness.failure_prefix}{reason}\n{details}"
     if not is_hiding:
         output += "".join(f"Note: {note[:700]}\n" for note in shown.report.notes[:10])
-    check = spec.blank._replace(
+    check = spec.unscored._replace(
         score=score,
         passed=passed,
         stopped=bool(scored.fault),
