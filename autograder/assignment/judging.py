@@ -27,7 +27,10 @@ class CaseResult(NamedTuple):
 
 
 def judge(case: StoredCase, outcome: Outcome, tolerance: Tolerance) -> CaseResult:
-    """Decode the outcome's value, and compare it with what the case expects."""
+    """Decode the outcome's value, and compare it with what the case expects.
+
+    Verdicts on small answers are remembered, so a case's `compare` must go by its arguments alone.
+    """
     is_small = len(outcome.value or b"") <= _SMALL
     return (_judge if is_small else _judge.__wrapped__)(case, outcome, tolerance)
 
