@@ -162,6 +162,8 @@ def _as_reference_takes(example: Any, arg: Any) -> Any:
     """Convert a list that the student passes where the reference takes an array."""
     if not isinstance(example, np.ndarray) or (numbers := as_numbers(arg, like=example)) is None:
         return arg
+    if numbers.dtype == example.dtype:
+        return numbers
     with np.errstate(all="ignore"):
         converted = numbers.real.astype(example.dtype)
     return converted if (converted == numbers).all() else numbers
