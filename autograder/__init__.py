@@ -40,12 +40,14 @@ def grade(
     from pathlib import Path
 
     from .assignment.folder import opened
-    from .grading.startup import open_grader
+    from .grading.startup import open_homework
     from .submission.types import UploadPath
 
     path = Path(submission)
     with (
         opened(Path(assignment) if assignment else None) as found,
-        open_grader(found, path, confined=confined) as grader,
+        open_homework(found, path, confined=confined) as homework,
     ):
-        return grader.grade(grader.read(UploadPath(path)))
+        from .grading.phases import grade_submission  # which imports the assignment's NumPy
+
+        return grade_submission(homework, found.read(homework.functions, UploadPath(path)))

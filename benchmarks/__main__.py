@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from autograder.assignment.folder import Assignment
-from autograder.grading.startup import open_grader
+from autograder.grading.startup import open_homework
 
 from .classes import with_mistakes, write_class
 from .peers import Peers
@@ -29,9 +29,8 @@ class Bench:
         self._numbers = itertools.count()
         subprocess.run([*COMMAND, "init", folder / "assignment"], check=True, capture_output=True)
         assignment = Assignment(folder / "assignment")
-        with open_grader(assignment, confined=True) as grader:
-            checks = grader.checks
-            self.peers = Peers(folder / "peers", assignment, grader.store, checks)
+        with open_homework(assignment, confined=True) as homework:
+            self.peers = Peers(folder / "peers", assignment, homework.store, homework.checks)
 
     def fresh(self) -> Path:
         """Return a new path, so that no run can reuse another's results."""

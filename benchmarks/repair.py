@@ -19,7 +19,8 @@ from unittest.mock import patch
 
 from autograder.assignment.folder import Assignment
 from autograder.grading import explain
-from autograder.grading.startup import open_grader
+from autograder.grading.phases import grade_submission
+from autograder.grading.startup import open_homework
 
 COMMAND = [sys.executable, "-I", "-m", "autograder"]
 TIMED_ONE_IN = 3  # of the wrong programs that are graded
@@ -111,12 +112,13 @@ class Question:
             times.append(deadline.charged - before)
             return found
 
+        assignment = Assignment(self.assignment)
         with (
-            open_grader(Assignment(self.assignment), confined=True) as grader,
+            open_homework(assignment, confined=True) as homework,
             patch.object(explain, "_find_lines", timed),
         ):
             for source in self.programs("wrong", every).values():
-                grader.grade(grader.own_upload({"answer.py": source}))
+                grade_submission(homework, assignment.own_upload({"answer.py": source}))
         return times
 
 

@@ -53,6 +53,10 @@ class Coursework(ABC):
     def packed(self) -> dict[str, bytes]:
         """Return the files of a zip from which it can be opened again."""
 
+    def own_upload(self, files: Mapping[str, bytes]) -> Upload:
+        """Return the solution as an upload, with these files in place of its own."""
+        return Upload(self.filename, {**self.solution_files(), **files}, ())
+
     def read(self, functions: Iterable[str], place: UploadPath) -> Upload | Refusal:
         """Return the files to grade, or else why there are none."""
         try:

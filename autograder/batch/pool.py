@@ -18,8 +18,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..assignment.base import Coursework
 from ..errors import GraderFault
 from ..feedback.render import Renderer
-from ..grading.grader import Grader
-from ..grading.startup import open_grader
+from ..grading.phases import grade_submission
+from ..grading.session import Homework
+from ..grading.startup import open_homework
 from ..platforms.gradescope import results, rules
 from ..platforms.gradescope.metadata import Metadata
 from ..platforms.outputs import results_of
@@ -66,13 +67,15 @@ class TaskGrader:
 
     def __init__(self, assignment: Coursework, *secrets: Path, confined: bool) -> None:
         self._assignment = assignment
-        self._open = partial(open_grader, assignment, *secrets, confined=confined, preload=_POPULAR)
+        self._open = partial(
+            open_homework, assignment, *secrets, confined=confined, preload=_POPULAR
+        )
         self._stack = ExitStack()
-        self._started: tuple[Grader, Renderer] | None = None
+        self._started: tuple[Homework, Renderer] | None = None
 
     def checks(self) -> tuple[CheckResult, ...]:
         """Return the assignment's checks. Raises if grading can't start at all."""
-        return tuple(self._start()[0].checks)
+        return self._start()[0].checks
 
     def grade(self, task: Task) -> Output:
         """Grade `task`. After trouble with the machine, try once more from a fresh start."""
@@ -92,15 +95,15 @@ class TaskGrader:
         with suppress(OSError):  # the trouble that ended it may also stop it from tidying up
             self._stack.close()
 
-    def _start(self) -> tuple[Grader, Renderer]:
+    def _start(self) -> tuple[Homework, Renderer]:
         if self._started is None:
             self._started = self._stack.enter_context(self._open()), Renderer(self._assignment)
         return self._started
 
     def _grade(self, task: Task) -> Output:
-        grader, renderer = self._start()
+        homework, renderer = self._start()
         late = self._assignment.settings.late
-        result = rules.with_late_penalty(grader.grade(task.upload), late, task.times)
+        result = rules.with_late_penalty(grade_submission(homework, task.upload), late, task.times)
         document = results_of(result, renderer)
         rules.record_history(document, task.times)
         shown = replace(result.for_student if task.student_view else result, student=task.student)

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..assignment.base import Coursework
-from ..assignment.folder import grader_digest
+from ..assignment.folder import Assignment, grader_digest
+from ..assignment.hidden import current_store
 from ..errors import UserError
 from ..files import check_writable, write_atomically
-from ..grading.grader import fingerprint_of
 from ..platforms.base import Entry
 from ..platforms.deadlines import read_deadline, read_extensions, times_of
 from ..platforms.gradescope import results
@@ -52,7 +52,9 @@ def grade_class(assignment: Coursework, batch: Batch) -> tuple[list[Row], str]:
     roster = _read_roster(assignment, batch)
     entries = roster.entries
     times = _times(assignment, batch, entries)
-    fingerprint = fingerprint_of(assignment)
+    fingerprint = ""  # a suite has no hidden data
+    if isinstance(assignment, Assignment):
+        fingerprint = current_store(assignment).fingerprint
     remarks = [*assignment.remarks, *roster.remarks, *_check_data(batch, entries, fingerprint)]
     assignment.check_class([entry.place for entry in entries])
 

@@ -21,7 +21,6 @@ from ..feedback.mistakes import name_mistakes
 from ..files import read_tree
 from ..grading.boundary import USE_A_SCRIPT
 from ..grading.checks import CheckSpec
-from ..grading.grader import Grader
 from ..grading.phases import grade_submission
 from ..grading.session import Homework, Session
 from ..progress import progress
@@ -49,12 +48,10 @@ class Claim(NamedTuple):
 
 
 class Audit:
-    def __init__(self, grader: Grader) -> None:
-        self.grader = grader
-        assert isinstance(grader.assignment, Assignment)
-        self.assignment = grader.assignment
-        self.store = grader.store
-        self.homework = grader.homework
+    def __init__(self, assignment: Assignment, homework: Homework) -> None:
+        self.assignment = assignment
+        self.homework = homework
+        self.store = homework.store
         self.tolerance = self.assignment.settings.tolerance
         began = time.monotonic()
         self.reference = self._grade({})
@@ -93,7 +90,7 @@ class Audit:
             yield self._seeds_claim(seeds)
 
     def _grade(self, files: Files, homework: Homework | None = None) -> Result:
-        upload = self.grader.own_upload(files)
+        upload = self.assignment.own_upload(files)
         return grade_submission(homework or self.homework, upload, for_staff=True)
 
     @cached_property
@@ -285,7 +282,7 @@ class Audit:
         others = [*(s for s in specs if s not in deciding and not s.test), *self.homework.searches]
         failures, remarks = [], []
         for file, (line, change, source) in progress(self._mutants, len(self._mutants), "mutants"):
-            session = Session(self._quick, self.grader.own_upload({file: source.encode()}))
+            session = Session(self._quick, self.assignment.own_upload({file: source.encode()}))
             if not _first_wrong(session, deciding):
                 where = f"{file}:{line}: {change}"
                 if function := _first_wrong(session, others):

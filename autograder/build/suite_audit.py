@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ..assignment.base import Coursework
-from ..grading.startup import open_grader
+from ..grading.phases import grade_submission
+from ..grading.startup import open_homework
 from .audit import Claim
 from .zip_check import differences
 from .zips import Files
@@ -13,8 +14,8 @@ def suite_claims(suite: Coursework, files: Files, *, confined: bool) -> Iterator
     """Yield each claim about a suite, and about the `files` of its zip."""
     solution = suite.solution_files()
     upload = dict.fromkeys(suite.files, b"pass\n") | solution
-    with open_grader(suite, confined=confined) as grader:
-        result = grader.grade(grader.own_upload(upload))
+    with open_homework(suite, confined=confined) as homework:
+        result = grade_submission(homework, suite.own_upload(upload))
     packages = ", ".join(suite.environment.names)
     remarks = [f"Students hand in {', '.join(suite.files)}.", f"They may import {packages}."]
     if solution:

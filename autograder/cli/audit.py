@@ -46,7 +46,7 @@ def audited(
     from ..assignment.hidden import current_store, note_corpus
     from ..build.audit import Audit, Claim
     from ..build.zip_check import zip_claim
-    from ..grading.startup import open_grader
+    from ..grading.startup import open_homework
 
     step = "The hidden data can be made"  # the claim that fails if there is a fault
     try:
@@ -56,8 +56,8 @@ def audited(
         corpus = ", drawing on the corpus" * bool(store.header.corpus)
         _show([Claim(step, f"and the worked examples hold{corpus}", [])])
         step = "The graders can be run"
-        with open_grader(assignment, confined=confined) as grader:
-            audit = Audit(grader)
+        with open_homework(assignment, confined=confined) as homework:
+            audit = Audit(assignment, homework)
             if _show(audit.claims(seeds)):
                 files = gradescope_files(assignment)
                 if _show([zip_claim(assignment, files, audit.reference, confined=confined)]):

@@ -10,12 +10,12 @@ from ..assignment.base import Coursework
 from ..assignment.folder import opened
 from ..errors import UserError
 from ..files import check_writable
-from ..grading.startup import open_grader
+from ..grading.startup import open_homework
 from ..submission.types import UploadPath
 from ..text import one_line
 
 if TYPE_CHECKING:
-    from ..grading.grader import Grader
+    from ..grading.session import Homework
     from ..platforms.gradescope.metadata import Metadata
 
 
@@ -31,16 +31,16 @@ def main(options: Namespace) -> int:
     if options.submission and not options.submission.exists():
         raise UserError(f"There is no {options.submission}.")
     check_writable(options.out)
-    grader = score = None
+    homework = score = None
     try:
         with opened(options.assignment, options.out, options.metadata) as assignment:
             path = options.submission or _sample(assignment)
             secrets = filter(None, [path, options.out, options.metadata])
-            with open_grader(assignment, *secrets, confined=options.confined) as grader:
-                score = _grade(grader, path, options)
+            with open_homework(assignment, *secrets, confined=options.confined) as homework:
+                score = _grade(assignment, homework, path, options)
     except Exception as error:
         if score is None and not isinstance(error, _WrongCall | BrokenPipeError):
-            _leave_fault_results(grader, options)
+            _leave_fault_results(homework, options)
         raise
     return int(options.min_score is not None and score < options.min_score)
 
@@ -54,27 +54,28 @@ def _sample(assignment: Coursework) -> Path:
     return sample
 
 
-def _grade(grader: "Grader", path: Path, options: Namespace) -> float:
+def _grade(assignment: Coursework, homework: "Homework", path: Path, options: Namespace) -> float:
     from ..feedback.render import Renderer
+    from ..grading.phases import grade_submission
     from ..platforms.gradescope import results, rules
     from ..platforms.layout import looks_like_class
     from ..platforms.outputs import PAGE, RESULTS, results_of, write_outputs
 
-    assignment, out = grader.assignment, options.out
+    out = options.out
     # On Gradescope, whatever a student uploads is theirs to be graded on.
     on_gradescope = (
         assignment.root.name == "source"
         and path.resolve() == assignment.root.with_name("submission")
     )
-    names = [name for own in grader.homework.wanted.values() for name in own]
+    names = [name for own in homework.wanted.values() for name in own]
     if not on_gradescope and looks_like_class(path, assignment.filename, names):
         raise _WrongCall(f"{path} holds a whole class. To grade it, use --batch {path}")
 
     metadata = _metadata(options.metadata)
-    if document := rules.refusal(assignment.settings, metadata, grader.checks):
+    if document := rules.refusal(assignment.settings, metadata, homework.checks):
         page, text = None, f"{document['output']}\n"
     else:
-        result = grader.grade(grader.read(UploadPath(path)))
+        result = grade_submission(homework, assignment.read(homework.functions, UploadPath(path)))
         result = rules.with_late_penalty(result, assignment.settings.late, metadata)
         if path.is_dir() and not on_gradescope:
             result = replace(result, student=one_line(path.resolve().name))
@@ -109,10 +110,10 @@ def _metadata(path: Path | None) -> "Metadata":
         return Metadata()
 
 
-def _leave_fault_results(grader: "Grader | None", options: Namespace) -> None:
+def _leave_fault_results(homework: "Homework | None", options: Namespace) -> None:
     from ..platforms.gradescope import results, rules
     from ..platforms.outputs import write_outputs
 
-    document = results.fault_document(grader.checks if grader else ())
+    document = results.fault_document(homework.checks if homework else ())
     rules.record_history(document, _metadata(options.metadata))
     write_outputs(options.out, results.as_text(document), None)

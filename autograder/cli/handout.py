@@ -13,7 +13,7 @@ def main(options: Namespace) -> int:
     assignment.environment.activate()  # before NumPy is imported
     from ..assignment.hidden import current_store
     from ..build.handout import handout_files, update_template
-    from ..grading.grader import list_specs
+    from ..grading.graders import list_specs
 
     store = current_store(assignment)
     files = handout_files(assignment, store, list_specs(assignment, store))

@@ -11,7 +11,7 @@ from ..assignment.folder import opened
 from ..assignment.settings import nearest
 from ..errors import UserError
 from ..feedback.render import Renderer
-from ..grading.startup import open_grader
+from ..grading.startup import open_homework
 from ..platforms.base import Entry, as_label
 from ..platforms.roster import read_roster
 from ..result import Result
@@ -29,11 +29,12 @@ def main(options: Namespace) -> int:
         raise UserError(f"{options.save} is there already. Name a new file for --save.")
     with (
         opened(options.assignment, options.batch) as assignment,
-        open_grader(assignment, confined=options.confined) as grader,
+        open_homework(assignment, confined=options.confined) as homework,
     ):
-        graded = {check.function for check in grader.checks}
-        for name in set(options.functions) - graded:
-            raise UserError(f"{name} is not graded.{nearest(name, graded)}")
+        from ..grading.phases import grade_submission
+
+        for name in set(options.functions) - set(homework.functions):
+            raise UserError(f"{name} is not graded.{nearest(name, homework.functions)}")
         place = UploadPath(options.submission)
         remarks = ["FOR STAFF ONLY: this shows hidden cases and their answers."]
         if options.batch:
@@ -41,14 +42,15 @@ def main(options: Namespace) -> int:
             place = entry.place
             if entry.over_limit:
                 remarks.append(_OVER_LIMIT)
-            if entry.fingerprint not in ("", grader.store.fingerprint):
+            if entry.fingerprint not in ("", homework.store.fingerprint):
                 remarks.append(
                     f"The exported score came from other hidden data, {entry.fingerprint}. To see "
                     "those cases, pass --assignment with the zip that was uploaded to Gradescope."
                 )
         if assignment.settings.late:
             remarks.append("The points below are before any late penalty.")
-        result = grader.grade(grader.read(place), for_staff=True)
+        upload = assignment.read(homework.functions, place)
+        result = grade_submission(homework, upload, for_staff=True)
         if options.functions:
             remarks.append(
                 f"The whole submission earns {result.score} of {result.max_score}. What follows is "
@@ -59,7 +61,7 @@ def main(options: Namespace) -> int:
             result = replace(result, checks=chosen, diagnoses=diagnoses)
         print(*remarks, "", sep="\n")
         print(Renderer(assignment).terminal(result, sys.stdout, staff=True))
-        script = _script(result, grader.homework.module_of)
+        script = _script(result, homework.module_of)
     if script and options.save:
         with open(options.save, "x", encoding="utf-8") as file:
             file.write(script)

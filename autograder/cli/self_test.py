@@ -4,18 +4,19 @@ import sys
 from argparse import Namespace
 
 from ..assignment.folder import Assignment, opened
-from ..grading.startup import open_grader
+from ..grading.startup import open_homework
 
 
 def main(options: Namespace) -> int:
     with (
         opened(options.assignment) as assignment,
-        open_grader(assignment, confined=options.confined) as grader,
+        open_homework(assignment, confined=options.confined) as homework,
     ):
         from ..feedback.render import Renderer
+        from ..grading.phases import grade_submission
         from ..platforms.outputs import results_of
 
-        result = grader.grade(grader.own_upload({}), for_staff=True)
+        result = grade_submission(homework, assignment.own_upload({}), for_staff=True)
         renderer = Renderer(assignment)
         results_of(result, renderer)
         renderer.page(result)

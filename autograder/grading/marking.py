@@ -30,7 +30,7 @@ _UNTOUCHED = (
 
 
 def refusal_result(homework: Homework, refusal: Refusal) -> Result:
-    checks = tuple(spec.unscored._replace(verdict="Nothing was graded.") for spec in homework.specs)
+    checks = tuple(check._replace(verdict="Nothing was graded.") for check in homework.checks)
     notes, flags = (printable(str(refusal)),), ("There was nothing to grade.",)
     return Result(homework.settings.title, "", homework.store.fingerprint, checks, notes, flags)
 

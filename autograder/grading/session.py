@@ -11,7 +11,7 @@ from ..assignment.judging import CaseResult, judge
 from ..assignment.settings import Settings
 from ..assignment.store import Store, StoredCase
 from ..authoring import top_level_name, top_level_names
-from ..result import functions_of
+from ..result import CheckResult, functions_of
 from ..sandbox.limits import Budget
 from ..sandbox.runner import Code, Connection, Job, Runner, request
 from ..submission.types import Upload
@@ -46,8 +46,12 @@ class Homework:
     run_suite: Callable[["Session", bool], list[CheckRun]] | None = None
 
     @cached_property
+    def checks(self) -> tuple[CheckResult, ...]:
+        return tuple(spec.unscored for spec in self.specs)
+
+    @cached_property
     def functions(self) -> list[str]:
-        return functions_of(spec.unscored for spec in self.specs)
+        return functions_of(self.checks)
 
     @cached_property
     def searches(self) -> list[CheckSpec]:

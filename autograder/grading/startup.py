@@ -1,33 +1,46 @@
-"""Starts a Grader, in the order that takes least time. Light to import."""
+"""Gets ready to grade in the sandbox, in the order that takes least time. Light to import."""
 
 import gc
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..assignment.base import Coursework
+from ..assignment.folder import Assignment
 from ..sandbox.launcher import ForkServer
 
 if TYPE_CHECKING:
-    from .grader import Grader
+    from .session import Homework
 
 
 @contextmanager
-def open_grader(
+def open_homework(
     assignment: Coursework, *secrets: Path, confined: bool, preload: Sequence[str] = ()
-) -> Iterator["Grader"]:
-    assignment.environment.activate()
-    with closing(
-        ForkServer(
-            assignment.settings.limits, assignment.environment, confined=confined, preload=preload
-        )
-    ) as server:
-        # Only now, so that the server imports NumPy on another core while we import pytest.
-        from .grader import Grader
+) -> Iterator["Homework"]:
+    """Start the sandbox, and yield what `grade_submission` needs for any number of uploads.
 
-        with closing(Grader(assignment, server, *secrets)) as grader:
-            if not gc.isenabled():  # the command starts without it, as start-up makes no garbage
-                gc.freeze()
-                gc.enable()
-            yield grader
+    `secrets` are further paths that the sandbox has to keep from submissions.
+    """
+    limits, environment = assignment.settings.limits, assignment.environment
+    environment.activate()
+    with ExitStack() as stack:
+        server = ForkServer(limits, environment, confined=confined, preload=preload)
+        stack.callback(server.close)
+        # Only now, so that the server imports NumPy on another core while we do.
+        from ..sandbox.self_check import check_confinement
+
+        if isinstance(assignment, Assignment):
+            from .graders import homework_of
+
+            homework = homework_of(assignment, server, stack)
+        else:
+            from .suite.collection import homework_of_suite
+
+            homework = homework_of_suite(assignment, server)
+        if confined:
+            check_confinement(server, [*assignment.secrets(), *secrets])
+        if not gc.isenabled():  # the command starts without it, as start-up makes no garbage
+            gc.freeze()
+            gc.enable()
+        yield homework

@@ -205,13 +205,13 @@ def batch_after(setup, assignment, tmp_path):
 
 
 FULL_DISK = """
-from autograder.grading.grader import Grader
-grade, failures = Grader.grade, [OSError(28, "No space left on device")] * {times}
+from autograder.batch import pool
+grade, failures = pool.grade_submission, [OSError(28, "No space left on device")] * {times}
 def grade_on_a_full_disk(*args):
     if failures:
         raise failures.pop()
     return grade(*args)
-Grader.grade = grade_on_a_full_disk
+pool.grade_submission = grade_on_a_full_disk
 """
 
 

@@ -24,7 +24,7 @@ from .marking import finite, flags, marked
 from .running import SuiteRun
 
 
-def homework_of(suite: Coursework, server: ForkServer) -> Homework:
+def homework_of_suite(suite: Coursework, server: ForkServer) -> Homework:
     """Return a suite's homework. Raises `UserError` if its tests can't be collected."""
     assert isinstance(suite, Suite)
     tests, patched = _collect(suite, server)
