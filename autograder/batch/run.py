@@ -5,8 +5,8 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from ..assignment.base import Coursework
 from ..assignment.folder import Assignment, grader_digest
@@ -32,41 +32,40 @@ from .summary import Summary
 Finished = tuple[str, Summary]  # by the name of the submission
 
 
-@dataclass(frozen=True)
-class Batch:
-    """What the TA asked for."""
+class Options(Protocol):
+    """What the TA asked for on the command line."""
 
-    submissions: Path
+    batch: Path  # the class's submissions
     out: Path
-    confined: bool = True
-    jobs: int | None = None
-    scheduler: str | None = None  # the address of a Dask cluster
-    due: str | None = None  # as it was typed
-    extensions: Path | None = None
-    new_data: bool = False  # whether an export may be regraded on other hidden data
-    student_view: bool = False
+    confined: bool
+    jobs: int | None
+    scheduler: str | None  # the address of a Dask cluster
+    due: str | None  # as it was typed
+    extensions: Path | None
+    new_data: bool  # whether an export may be regraded on other hidden data
+    student_view: bool
 
 
-def grade_class(assignment: Coursework, batch: Batch) -> tuple[list[Row], str]:
+def grade_class(assignment: Coursework, options: Options) -> tuple[list[Row], str]:
     """Grade a class and write its files. Return its rows, and the text for the terminal."""
-    roster = _read_roster(assignment, batch)
-    entries = roster.entries
-    times = _times(assignment, batch, entries)
+    roster = _read_roster(assignment, options)
+    entries, out = roster.entries, options.out
+    times = _times(assignment, options, entries)
     fingerprint = ""  # a suite has no hidden data
     if isinstance(assignment, Assignment):
         fingerprint = current_store(assignment).fingerprint
-    remarks = [*assignment.remarks, *roster.remarks, *_check_data(batch, entries, fingerprint)]
+    remarks = [*assignment.remarks, *roster.remarks, *_check_data(options, entries, fingerprint)]
     assignment.check_class([entry.place for entry in entries])
 
     with (
-        closing(Journal(batch.out)) as journal,
-        Scheduler(lambda: _open_pool(assignment, batch, len(entries))) as scheduler,
+        closing(Journal(out)) as journal,
+        Scheduler(lambda: _open_pool(assignment, options, len(entries))) as scheduler,
     ):
         # All that a result depends on, besides the upload itself.
         context = [assignment.digest(), fingerprint, grader_digest()]
-        context += [sys.version, *assignment.environment.requirements, str(batch.confined)]
+        context += [sys.version, *assignment.environment.requirements, str(options.confined)]
         checks = scheduler.checks()
-        finished = _finish(assignment, checks, entries, times, context, journal, scheduler, batch)
+        finished = _finish(assignment, checks, entries, times, context, journal, scheduler, options)
         summaries = dict(progress(finished, len(entries)))
         scheduler.close()
 
@@ -74,25 +73,24 @@ def grade_class(assignment: Coursework, batch: Batch) -> tuple[list[Row], str]:
             Row(entry, summaries[entry.name], _is_final(assignment, entry, times[entry.name]))
             for entry in entries
         ]
-        remarks += _remarks(rows, batch)
-        _write_gradebook(assignment, roster, checks, rows, batch.out)
-        text = write_report(
-            batch.out, assignment, checks, fingerprint, rows, reused=journal.reused, remarks=remarks
+        remarks += _remarks(rows, options)
+        _write_gradebook(assignment, roster, checks, rows, out)
+        return rows, write_report(
+            out, assignment, checks, fingerprint, rows, reused=journal.reused, remarks=remarks
         )
-    return rows, text
 
 
-def _read_roster(assignment: Coursework, batch: Batch) -> Roster:
+def _read_roster(assignment: Coursework, options: Options) -> Roster:
     """Read the class, and make sure that no output would land among the students' files."""
-    check_writable(batch.out)
-    roster = read_roster(batch.submissions, *assignment.files)
+    check_writable(options.out)
+    roster = read_roster(options.batch, *assignment.files)
     if {"autograder", "reference"} <= {entry.name for entry in roster.entries}:
         raise UserError(
-            f"{batch.submissions} is an assignment, not a class. It goes with --assignment."
+            f"{options.batch} is an assignment, not a class. It goes with --assignment."
         )
     if roster.folder.inside is not None:
         return roster
-    home, out = roster.folder.path.resolve(), batch.out.resolve()
+    home, out = roster.folder.path.resolve(), options.out.resolve()
     if any(_same_path(home, out / name) for name in ["", *(e.name for e in roster.entries)]):
         raise UserError(f"--out would put results in the class's own folder, {roster.folder.path}.")
     entries = []
@@ -111,27 +109,29 @@ def _same_path(first: Path, second: Path, *, or_below: bool = False) -> bool:
     return whole.startswith(start) if or_below else whole == start
 
 
-def _times(assignment: Coursework, batch: Batch, entries: Sequence[Entry]) -> dict[str, Metadata]:
+def _times(
+    assignment: Coursework, options: Options, entries: Sequence[Entry]
+) -> dict[str, Metadata]:
     try:
-        due = None if batch.due is None else read_deadline(batch.due)
+        due = None if options.due is None else read_deadline(options.due)
     except ValueError as error:
         raise UserError(f"--due: {error}.") from None
-    if (due or batch.extensions) and not assignment.settings.late:
+    if (due or options.extensions) and not assignment.settings.late:
         raise UserError(
             "--due and --extensions are for a late penalty, and this assignment has no [late] rule."
         )
     zone = due.tzinfo if due else None
-    extensions = read_extensions(batch.extensions, entries, zone) if batch.extensions else {}
+    extensions = read_extensions(options.extensions, entries, zone) if options.extensions else {}
     return {e.name: times_of(e, due, extensions.get(e.name)) for e in entries}
 
 
-def _check_data(batch: Batch, entries: Sequence[Entry], fingerprint: str) -> list[str]:
+def _check_data(options: Options, entries: Sequence[Entry], fingerprint: str) -> list[str]:
     """Refuse an export that was graded on other data, unless the TA means it. Return remarks."""
     used = Counter(entry.fingerprint for entry in entries if entry.fingerprint)
     others = some([other for other, _ in used.most_common() if other != fingerprint])
-    if others and fingerprint not in used and not batch.new_data:
+    if others and fingerprint not in used and not options.new_data:
         raise UserError(
-            f"{batch.submissions} was graded on hidden data {others}, but this assignment has "
+            f"{options.batch} was graded on hidden data {others}, but this assignment has "
             f"{fingerprint}. Pass --assignment with the autograder.zip that was uploaded to "
             "Gradescope. If this is the right assignment, and its data was fixed or made again "
             "since then, pass --new-data."
@@ -141,13 +141,15 @@ def _check_data(batch: Batch, entries: Sequence[Entry], fingerprint: str) -> lis
     return [remark] if others else []
 
 
-def _open_pool(assignment: Coursework, batch: Batch, count: int) -> AbstractContextManager[Pool]:
-    if batch.scheduler:
+def _open_pool(
+    assignment: Coursework, options: Options, count: int
+) -> AbstractContextManager[Pool]:
+    if options.scheduler:
         from .cluster import cluster_pool
 
-        return cluster_pool(assignment, batch.scheduler, confined=batch.confined)
-    grader = TaskGrader(assignment, batch.submissions, batch.out, confined=batch.confined)
-    return local_pool(grader, max(1, min(batch.jobs or cores(), count)))
+        return cluster_pool(assignment, options.scheduler, confined=options.confined)
+    grader = TaskGrader(assignment, options.batch, options.out, confined=options.confined)
+    return local_pool(grader, max(1, min(options.jobs or cores(), count)))
 
 
 def _finish(
@@ -158,7 +160,7 @@ def _finish(
     context: Sequence[str],
     journal: Journal,
     scheduler: Scheduler,
-    batch: Batch,
+    options: Options,
 ) -> Iterator[Finished]:
     """Yield every submission's summary, grading only what the journal doesn't have."""
     functions = functions_of(checks)
@@ -176,11 +178,12 @@ def _finish(
                 ungraded.append((name, journal.record(name, "", not_graded(str(error)))))
                 continue
             student = one_line(", ".join(m.name or m.email for m in entry.members) or name)
-            key = _key(upload, [*context, *map(str, times[name]), student, str(batch.student_view)])
+            own = [*map(str, times[name]), student, str(options.student_view)]
+            key = _key(upload, [*context, *own])
             if summary := journal.finished(name, key):
                 ungraded.append((name, summary))
             else:
-                yield Task(name, key, upload, times[name], student, batch.student_view)
+                yield Task(name, key, upload, times[name], student, options.student_view)
 
     for task, output in scheduler.grade(tasks()):
         yield task.name, journal.record(task.name, task.key, output)
@@ -215,7 +218,7 @@ def _is_final(assignment: Coursework, entry: Entry, times: Metadata) -> bool:
     return bool(known or not (late and late.percent_per_day))
 
 
-def _remarks(rows: Sequence[Row], batch: Batch) -> Iterator[str]:
+def _remarks(rows: Sequence[Row], options: Options) -> Iterator[str]:
     unsure = [row for row in rows if not row.final]
     if names := [row.label for row in unsure if row.entry.submitted_at]:
         yield (
@@ -227,7 +230,7 @@ def _remarks(rows: Sequence[Row], batch: Batch) -> Iterator[str]:
             f"The files don't say when these were handed in, so apply any late penalty yourself: "
             f"{some(names)}."
         )
-    if batch.due and (recorded := sum(row.entry.recorded is not None for row in rows)):
+    if options.due and (recorded := sum(row.entry.recorded is not None for row in rows)):
         yield f"--due was not used for the {recorded} whose results record their own deadline."
     if names := [row.label for row in rows if row.entry.over_limit]:
         yield (

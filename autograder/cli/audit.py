@@ -3,34 +3,31 @@
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from ..assignment.base import Coursework
-from ..assignment.folder import Assignment, editable, opened
+from ..assignment.folder import Assignment, editable
+from ..assignment.hidden import current_store, note_corpus
+from ..assignment.suite.folder import PROMISE
+from ..build.audit import Audit, Claim
+from ..build.suite_audit import suite_claims
+from ..build.zip_check import zip_claim
 from ..build.zips import Files, gradescope_files
 from ..errors import GraderFault, UserError
+from ..grading.startup import open_homework
 from ..text import printable
 
-if TYPE_CHECKING:
-    from ..build.audit import Claim
 
-
-def main(options: Namespace) -> int:
-    with opened(options.assignment) as assignment:
-        if isinstance(assignment, Assignment):
-            own = editable(options.assignment)  # which refuses a built zip
-            return 0 if audited(own, confined=options.confined, seeds=options.seeds) else 1
-        if options.seeds:
-            raise UserError("--seeds is for hidden data, and an existing suite has none.")
-        return 0 if audited_suite(assignment, confined=options.confined) else 1
+def main(assignment: Coursework, options: Namespace) -> int:
+    if isinstance(assignment, Assignment):
+        own = editable(options.assignment)  # which refuses a built zip
+        return 0 if audited(own, confined=options.confined, seeds=options.seeds) else 1
+    if options.seeds:
+        raise UserError("--seeds is for hidden data, and an existing suite has none.")
+    return 0 if audited_suite(assignment, confined=options.confined) else 1
 
 
 def audited_suite(suite: Coursework, *, confined: bool) -> Files | None:
     """Print the table. If every claim holds, return the files of the zip that was audited."""
-    suite.environment.activate()
-    from ..assignment.suite.folder import PROMISE
-    from ..build.suite_audit import suite_claims
-
     files = gradescope_files(suite)
     passed = _show(suite_claims(suite, files, confined=confined))
     print(f"\nThe audit {'passed' if passed else 'failed'}.")
@@ -42,12 +39,6 @@ def audited(
     assignment: Assignment, *, confined: bool, seeds: int | None = None
 ) -> tuple[Files, Files] | None:
     """Print the table. If every claim holds, return the files of the two zips that were audited."""
-    assignment.environment.activate()  # before NumPy is imported
-    from ..assignment.hidden import current_store, note_corpus
-    from ..build.audit import Audit, Claim
-    from ..build.zip_check import zip_claim
-    from ..grading.startup import open_homework
-
     step = "The hidden data can be made"  # the claim that fails if there is a fault
     try:
         store = current_store(assignment)
@@ -69,7 +60,7 @@ def audited(
     return None
 
 
-def _show(claims: Iterable["Claim"]) -> bool:
+def _show(claims: Iterable[Claim]) -> bool:
     """Print each claim as soon as it is tested, and return whether they all hold."""
     passed = True
     for claim in claims:

@@ -4,21 +4,21 @@ import re
 from argparse import Namespace
 
 from ..assignment.base import Coursework
-from ..assignment.folder import Assignment, editable, opened
+from ..assignment.folder import Assignment, editable
+from ..build.handout import README, update_template
 from ..build.zips import Files, zipped
 from ..errors import UserError
 from ..files import check_writable, write_atomically
 from .audit import audited, audited_suite
 
 
-def main(options: Namespace) -> int:
+def main(assignment: Coursework, options: Namespace) -> int:
     out = options.out
-    with opened(options.assignment, out) as assignment:
-        if isinstance(assignment, Assignment):
-            own = editable(options.assignment)  # which refuses a built zip
-            for_gradescope, handout = _build(own, options) or (None, None)
-        else:
-            for_gradescope, handout = _build_suite(assignment, options), None
+    if isinstance(assignment, Assignment):
+        own = editable(options.assignment)  # which refuses a built zip
+        for_gradescope, handout = _build(own, options) or (None, None)
+    else:
+        for_gradescope, handout = _build_suite(assignment, options), None
     if not for_gradescope:
         print("Nothing was built.")
         return 1
@@ -48,8 +48,6 @@ def _build(assignment: Assignment, options: Namespace) -> tuple[Files, Files] | 
     check_writable(options.out)
     if not (zips := audited(assignment, confined=options.confined)):
         return None
-    from ..build.handout import README, update_template  # which imports NumPy
-
     _, handout = zips
     if not assignment.installed and (changed := update_template(assignment, handout)):
         print(f"Updated {', '.join(changed)} in {assignment.template}.")

@@ -2,19 +2,16 @@
 
 from argparse import Namespace
 
-from ..assignment.folder import editable
+from ..assignment.folder import Assignment
+from ..assignment.hidden import current_store
+from ..build.handout import handout_files, update_template
 from ..errors import UserError
+from ..grading.graders import list_specs
 
 
-def main(options: Namespace) -> int:
-    assignment = editable(options.assignment)
+def main(assignment: Assignment, options: Namespace) -> int:
     if assignment.installed:
         raise UserError("This folder is not an assignment. `autograder init DIR` makes one.")
-    assignment.environment.activate()  # before NumPy is imported
-    from ..assignment.hidden import current_store
-    from ..build.handout import handout_files, update_template
-    from ..grading.graders import list_specs
-
     store = current_store(assignment)
     files = handout_files(assignment, store, list_specs(assignment, store))
     changed = update_template(assignment, files)

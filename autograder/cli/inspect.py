@@ -7,16 +7,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..assignment.folder import opened
+from ..assignment.base import Coursework
 from ..assignment.settings import nearest
 from ..errors import UserError
 from ..feedback.render import Renderer
+from ..grading.phases import grade_submission
 from ..grading.startup import open_homework
 from ..platforms.base import Entry, as_label
 from ..platforms.roster import read_roster
 from ..result import Result
 from ..submission.listing import some
 from ..submission.types import UploadPath
+from ..values.show import imports_for
 
 _OVER_LIMIT = (
     "These files were over the attempt limit, so they don't count. The student's score comes "
@@ -24,15 +26,10 @@ _OVER_LIMIT = (
 )
 
 
-def main(options: Namespace) -> int:
+def main(assignment: Coursework, options: Namespace) -> int:
     if options.save and options.save.exists():
         raise UserError(f"{options.save} is there already. Name a new file for --save.")
-    with (
-        opened(options.assignment, options.batch) as assignment,
-        open_homework(assignment, confined=options.confined) as homework,
-    ):
-        from ..grading.phases import grade_submission
-
+    with open_homework(assignment, confined=options.confined) as homework:
         for name in set(options.functions) - set(homework.functions):
             raise UserError(f"{name} is not graded.{nearest(name, homework.functions)}")
         place = UploadPath(options.submission)
@@ -51,17 +48,17 @@ def main(options: Namespace) -> int:
             remarks.append("The points below are before any late penalty.")
         upload = assignment.read(homework.functions, place)
         result = grade_submission(homework, upload, for_staff=True)
-        if options.functions:
-            remarks.append(
-                f"The whole submission earns {result.score} of {result.max_score}. What follows is "
-                f"only about {', '.join(options.functions)}."
-            )
-            chosen = tuple(check for check in result.checks if check.function in options.functions)
-            diagnoses = {f: d for f, d in result.diagnoses.items() if f in options.functions}
-            result = replace(result, checks=chosen, diagnoses=diagnoses)
-        print(*remarks, "", sep="\n")
-        print(Renderer(assignment).terminal(result, sys.stdout, staff=True))
-        script = _script(result, homework.module_of)
+    if options.functions:
+        remarks.append(
+            f"The whole submission earns {result.score} of {result.max_score}. What follows is "
+            f"only about {', '.join(options.functions)}."
+        )
+        chosen = tuple(check for check in result.checks if check.function in options.functions)
+        diagnoses = {f: d for f, d in result.diagnoses.items() if f in options.functions}
+        result = replace(result, checks=chosen, diagnoses=diagnoses)
+    print(*remarks, "", sep="\n")
+    print(Renderer(assignment).terminal(result, sys.stdout, staff=True))
+    script = _script(result, homework.module_of)
     if script and options.save:
         with open(options.save, "x", encoding="utf-8") as file:
             file.write(script)
@@ -75,8 +72,6 @@ def main(options: Namespace) -> int:
 
 def _script(result: Result, module_of: Callable[[str], str]) -> str:
     """Return a Python script that repeats the smallest failing case of each check."""
-    from ..values.show import imports_for  # once the assignment has chosen its NumPy
-
     parts = [
         f"print({f'{check.function}: {check.title}'!r})\n"
         f"import {module_of(check.function)} as hw\n"

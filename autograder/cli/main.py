@@ -9,10 +9,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NoReturn
 
+from ..assignment.folder import editable, opened
 from ..errors import GraderFault, UserError
 from ..text import printable
 
@@ -106,8 +107,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if os.name == "nt":
             raise UserError(_WINDOWS)
-        module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
-        return int(module.main(options))
+        return _run_command(name, options)
     except KeyboardInterrupt:
         resume = " Run it again to go on from here." if name == "batch" else ""
         print(f"\nInterrupted.{resume}", file=sys.stderr)
@@ -124,6 +124,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         print(f"A fault of the grader's:\n{printable(traceback.format_exc())}", file=sys.stderr)
     return 2
+
+
+def _run_command(name: str, options: argparse.Namespace) -> int:
+    """Open the assignment before importing the command, so that it finds the assignment's NumPy."""
+    module = f"{__package__}.{name.replace('-', '_')}"
+    if name in ("grade", "init"):  # these have work to do even if no assignment can be opened
+        return int(importlib.import_module(module).main(options))
+    with (
+        nullcontext(editable(options.assignment))
+        if name in ("handout", "regenerate")
+        else opened(options.assignment, vars(options).get("batch"), vars(options).get("out"))
+    ) as assignment:
+        assignment.environment.activate()
+        return int(importlib.import_module(module).main(assignment, options))
 
 
 def run() -> NoReturn:

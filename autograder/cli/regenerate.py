@@ -3,20 +3,17 @@
 from argparse import Namespace
 from collections import Counter
 
-from ..assignment.folder import editable
+from ..assignment.folder import Assignment
+from ..assignment.hidden import regenerate
 from ..text import one_line
 
 _GUESSABLE = 2**64
 
 
-def main(options: Namespace) -> int:
-    assignment = editable(options.assignment)
-    assignment.environment.activate()  # before NumPy is imported
-    from ..assignment.hidden import regenerate
-
+def main(assignment: Assignment, options: Namespace) -> int:
     rows = None
     if options.corpus:
-        from ..assignment.corpus import read_corpus
+        from ..assignment.corpus import read_corpus  # which is slow to import
 
         rows = read_corpus(options.corpus)
         counts = Counter(label for label, _ in rows).most_common()
