@@ -43,14 +43,9 @@ def cluster_pool(assignment: Coursework, address: str, *, confined: bool) -> Ite
         version, threads = grader_digest(), sum(client.nthreads().values())
         if not threads:
             print(f"Waiting for a worker to join the cluster at {address}.", file=sys.stderr)
-        call = partial(executor.submit, _call, bundle, version, confined)
+        submit = partial(executor.submit, _call, bundle, version, confined)
         try:
-            yield Pool(
-                partial(call, TaskGrader.checks),
-                partial(call, TaskGrader.grade),
-                max(2, threads),
-                dask.KilledWorker,
-            )
+            yield Pool(submit, max(2, threads), dask.KilledWorker)
         except Exception as error:
             if isinstance(error, CancelledError) or client.status != "running":
                 raise UserError(

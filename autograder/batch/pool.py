@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..assignment.base import Coursework
 from ..errors import GraderFault
@@ -111,10 +111,9 @@ class TaskGrader:
 
 
 class Pool(NamedTuple):
-    """Grading processes. Each function has one of them call `TaskGrader`'s method of that name."""
+    """Grading processes, here or on a cluster."""
 
-    checks: Callable[[], Future[tuple[CheckResult, ...]]]
-    grade: Callable[[Task], Future[Output]]
+    submit: Callable[..., Future[Any]]  # has one of them call a method of its `TaskGrader`
     size: int
     death: type[Exception] = BrokenExecutor  # the error that means that a process was killed
 
@@ -127,10 +126,10 @@ class Scheduler(ExitStack):
         self._open_pool = open_pool
         self._pool = self.enter_context(open_pool())
         # One for each process, so that all start up now and not on their first submission.
-        self._checks = [self._pool.checks() for _ in range(self._pool.size)]
+        self._checks = [self._pool.submit(TaskGrader.checks) for _ in range(self._pool.size)]
 
     def checks(self) -> tuple[CheckResult, ...]:
-        return next(iter(wait(self._checks, return_when=FIRST_COMPLETED).done)).result()
+        return tuple(wait(self._checks, return_when=FIRST_COMPLETED).done.pop().result())
 
     def grade(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Output]]:
         """Yield each task with its output, as they finish.
@@ -146,11 +145,11 @@ class Scheduler(ExitStack):
             running: dict[Future[Output], Task] = {}
             try:
                 while suspects:
-                    yield suspects[0], pool.grade(suspects[0]).result()
+                    yield suspects[0], pool.submit(TaskGrader.grade, suspects[0]).result()
                     suspects.popleft()
                 while upcoming or running:
                     while upcoming and len(running) < 2 * pool.size:
-                        running[pool.grade(upcoming)] = upcoming
+                        running[pool.submit(TaskGrader.grade, upcoming)] = upcoming
                         upcoming = next(waiting, None)
                     for future in wait(running, return_when=FIRST_COMPLETED).done:
                         output = future.result()
@@ -175,9 +174,7 @@ def local_pool(grader: TaskGrader, size: int) -> Iterator[Pool]:
     taken = context.Value("i") if size == cores() else None
     executor = ProcessPoolExecutor(size, context, _begin, (grader, taken))
     try:
-        yield Pool(
-            lambda: executor.submit(_checks), lambda task: executor.submit(_grade, task), size
-        )
+        yield Pool(lambda *call: executor.submit(_call, *call), size)
     except BaseException:
         for child in multiprocessing.active_children():
             child.kill()
@@ -210,9 +207,5 @@ def _follow_parent() -> None:
         os._exit(1)
 
 
-def _checks() -> tuple[CheckResult, ...]:
-    return _grader.checks()
-
-
-def _grade(task: Task) -> Output:
-    return _grader.grade(task)
+def _call(method: Callable[..., Any], *args: Any) -> Any:
+    return method(_grader, *args)
