@@ -25,6 +25,8 @@ from .advice import advice_for
 MAX_CALL = 3000  # characters
 _MAX_DATA = 20_000
 
+_Arrays = tuple[Numbers, Numbers]  # what came back and what was expected, in the same shape
+
 
 def example_of(result: CaseResult, tolerance: Tolerance, *, digits: int = 4) -> Example:
     case, outcome, problem, remark = result
@@ -40,9 +42,10 @@ def example_of(result: CaseResult, tolerance: Tolerance, *, digits: int = 4) -> 
     elif problem == "refused" and outcome.value is not None:
         sentence = f"The check doesn't accept your answer{': ' * bool(remark)}{remark.rstrip('.')}."
     elif problem and (found := difference(outcome.value, case.expected, tolerance)):
-        digits = max(digits, _digits_that_differ(found))
-        sentence, advice = _describe(found, tolerance, digits, outcome)
-        table = () if found.where else _table(found, tolerance, digits)
+        if arrays := _arrays(found):
+            digits = max(digits, _digits_that_differ(arrays, found.cell))
+            table = () if found.where else _table(found, arrays, tolerance, digits)
+        sentence, advice = _describe(found, arrays, tolerance, digits, outcome)
     is_program = case.steps[0].name.endswith(".py")
 
     def text(value: Any) -> str:
@@ -125,7 +128,7 @@ def _no_value(outcome: Outcome) -> tuple[str, str]:
 
 
 def _describe(
-    found: Difference, tolerance: Tolerance, digits: int, outcome: Outcome
+    found: Difference, arrays: _Arrays | None, tolerance: Tolerance, digits: int, outcome: Outcome
 ) -> tuple[str, str]:
     """Return a sentence on what is wrong with a value, and any advice."""
     problem, got, expected, where, _ = found
@@ -139,10 +142,10 @@ def _describe(
         )
     if where.endswith("labels"):
         return _wrong_item(where, got, expected, digits), ""
-    start = f"At {where}, your answer has" if where else "It returned"
-    if problem == "type" or as_numbers(expected) is not None:
-        if found.cell or (problem == "values" and as_numbers(got) is not None):
-            return _wrong_numbers(found, tolerance, digits)
+    if arrays:
+        return _wrong_numbers(found, arrays, tolerance, digits)
+    if problem == "type" or (problem == "shape" and as_numbers(expected) is not None):
+        start = f"At {where}, your answer has" if where else "It returned"
         is_lazy = isinstance(got, Opaque) and re.match("(generator|map|zip) ", got.description)
         advice = "Return the values themselves, not something that yields them." if is_lazy else ""
         exact = tolerance.exact_types and problem == "type"
@@ -176,7 +179,7 @@ def _wrong_item(where: str, got: Any, expected: Any, digits: int) -> str:
     )
 
 
-def _arrays(found: Difference) -> tuple[Numbers, Numbers] | None:
+def _arrays(found: Difference) -> _Arrays | None:
     expected = as_numbers(found.expected)
     got = as_numbers(found.got, like=expected)
     if found.problem != "values" or got is None or expected is None or got.shape != expected.shape:
@@ -184,24 +187,20 @@ def _arrays(found: Difference) -> tuple[Numbers, Numbers] | None:
     return got, expected
 
 
-def _wrong_numbers(found: Difference, tolerance: Tolerance, digits: int) -> tuple[str, str]:
-    arrays = _arrays(found)
-    if arrays is None or not found.cell or arrays[1].size == 1:
+def _wrong_numbers(
+    found: Difference, arrays: _Arrays, tolerance: Tolerance, digits: int
+) -> tuple[str, str]:
+    got, expected = arrays
+    if not found.cell or expected.size == 1:
         sentence = _wrong_item(found.where, found.got, found.expected, digits)
     else:
-        got, expected = arrays
         count = int((~right_cells(got, found.expected, tolerance)).sum())
         where = f"{found.where}{list(found.cell)}"
         first = _wrong_item(where, got[found.cell], expected[found.cell], digits)
         many = f"{count} of the {expected.size} values {'is' if count == 1 else 'are'} wrong. "
         sentence = many * (not found.where) + first
     is_table_cell = "row " in found.where  # where nan usually means that a value is missing
-    if (
-        not is_table_cell
-        and arrays
-        and np.isfinite(arrays[1]).all()
-        and not np.isfinite(arrays[0]).all()
-    ):
+    if not is_table_cell and np.isfinite(expected).all() and not np.isfinite(got).all():
         return sentence, "nan can come from 0/0 or inf - inf, and inf from log(0), x/0 or overflow."
     return sentence, ""
 
@@ -238,20 +237,19 @@ def _shape_of(value: Any, numbers: Numbers) -> str:
     return f"a table of shape {np.shape(value) or numbers.shape}"
 
 
-def _digits_that_differ(found: Difference) -> int:
-    if not (arrays := _arrays(found)):
-        return 0
-    got, expected = (array[found.cell] * 1.0 for array in arrays)  # 120 must not differ from 120.0
+def _digits_that_differ(arrays: _Arrays, cell: tuple[int, ...]) -> int:
+    got, expected = (array[cell] * 1.0 for array in arrays)  # 120 must not differ from 120.0
     return next((n for n in range(4, 17) if as_text(got, n - 1) != as_text(expected, n - 1)), 17)
 
 
-def _table(found: Difference, tolerance: Tolerance, digits: int) -> tuple[tuple[Cell, ...], ...]:
-    arrays = _arrays(found)
-    if arrays is None or not (1 <= arrays[1].ndim <= 2 and 1 < arrays[1].size <= 120):
-        return ()
-    if not (arrays[0].dtype.kind == "f" or isinstance(found.expected, np.ndarray)):
-        return ()  # a list of integers reads better as a list
+def _table(
+    found: Difference, arrays: _Arrays, tolerance: Tolerance, digits: int
+) -> tuple[tuple[Cell, ...], ...]:
     got, expected = arrays
+    if not (1 <= expected.ndim <= 2 and 1 < expected.size <= 120):
+        return ()
+    if not (got.dtype.kind == "f" or isinstance(found.expected, np.ndarray)):
+        return ()  # a list of integers reads better as a list
     parts = expected, got, right_cells(got, found.expected, tolerance)
     return tuple(
         tuple(Cell(as_text(e, digits), as_text(g, digits), r) for e, g, r in zip(*row, strict=True))
