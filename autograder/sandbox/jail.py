@@ -17,7 +17,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from . import programs, runtime
+from . import runtime
 from .environment import Environment
 
 VENV = Path("/python")  # as a worker sees it
@@ -103,8 +103,8 @@ def _fill(root: Path, environment: Environment) -> None:
             files += [Path(folder, name) for name in names if ".opt-" not in name]
     binaries = [file for file in files if file.suffix == ".so"]
     if environment.programs:
-        programs.make_venv(root / VENV.name, environment)
-        binaries += [programs.PYTHON, programs.SHELL]
+        runtime.make_venv(root / VENV.name, environment)
+        binaries += [runtime.PYTHON, runtime.SHELL]
     needs = subprocess.run(["ldd", *binaries], capture_output=True, text=True, check=False).stdout
     libraries = re.findall(r"(?:\t|=> )(/.*?)(?= => | \(0x)", needs)
     files += [*binaries, *(Path(os.path.normpath(path)) for path in libraries)]

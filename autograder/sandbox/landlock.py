@@ -7,7 +7,7 @@ import py_landlock
 from py_landlock import AccessFs
 from py_landlock.abi import get_supported_fs
 
-from . import programs, runtime
+from . import runtime
 from .environment import Environment
 
 _READ = AccessFs.READ_FILE | AccessFs.READ_DIR
@@ -27,7 +27,7 @@ def ruleset(
     if environment.programs:
         # A jail holds no other programs. Each program also runs the dynamic loader.
         loaders = [file for file in _mapped_files() if file.match("ld-*.so*")]
-        runnable = [jail] if jail else [programs.PYTHON, programs.SHELL, *loaders, venv]
+        runnable = [jail] if jail else [runtime.PYTHON, runtime.SHELL, *loaders, venv]
         rules |= dict.fromkeys(runnable, _READ | AccessFs.EXECUTE)
     rules[runtime.STANDARD_LIBRARY] = AccessFs.READ_DIR
     rules[(jail or Path("/")) / "dev/null"] = _READ | _WRITE

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from ..worker import imports
 from ..worker import serve as worker
-from . import jail, landlock, pools, programs, seccomp, signals
+from . import jail, landlock, pools, runtime, seccomp, signals
 from .environment import Environment
 from .limits import MEGABYTE, Limits, set_limit
 
@@ -39,8 +39,8 @@ class LinuxConfinement:
         venv = jail.VENV if self.jail else home / "python"
         if environment.programs:
             if not self.jail:
-                programs.make_venv(venv, environment)
-            programs.use_venv(venv)
+                runtime.make_venv(venv, environment)
+            runtime.use_venv(venv)
         self.ruleset = self.filter = None
         if confined:
             root = self.jail.root if self.jail else None

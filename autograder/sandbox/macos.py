@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import NoReturn
 
-from . import pools, programs, runtime
+from . import pools, runtime
 from .environment import Environment
 from .launcher import python_command
 from .limits import Limits
@@ -47,13 +47,13 @@ class MacConfinement:
         self.scratch, self.venv = home / "work", home / "python"
         self.scratch.mkdir()
         if environment.programs:
-            programs.make_venv(self.venv, environment)
+            runtime.make_venv(self.venv, environment)
         self.prefix = [_SANDBOX_EXEC, "-p", self._profile()] if confined else []
 
     def _profile(self) -> str:
         package, python = Path(__file__).parents[1], Path(sys.executable)
         # A framework's Python is a stub that starts the real one, in Resources.
-        runnable = [python, programs.PYTHON, Path(sys.base_prefix, "Resources")]
+        runnable = [python, runtime.PYTHON, Path(sys.base_prefix, "Resources")]
         runnable += map(Path, _SHELLS if self.environment.programs else ())
         readable = [*runtime.python_files(self.environment), self.venv]
         readable += [part for part in package.iterdir() if part.name != "bundled"]
@@ -88,7 +88,7 @@ def work(options: str) -> NoReturn:
     environment = Environment(**values)
     os.set_inheritable(descriptor, False)
     if environment.programs:
-        programs.use_venv(Path(venv))
+        runtime.use_venv(Path(venv))
     pools.adapt()
     worker_class = imports.borrow(environment.borrowed, environment.worker)
     imports.restrict(environment.modules, environment.preload, environment.folder)

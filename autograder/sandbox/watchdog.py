@@ -37,10 +37,9 @@ class Watchdog:
 
     def start(self) -> None:
         """Charge nothing of what the worker has used so far to import its packages."""
-        if sys.platform != "linux":  # where the server has imported them
-            processes = started_by(self.server)
-            self.cpu_so_far = sum(sum(process.cpu_times()[:4]) for process in processes)
-            self.memory_at_start = sum(map(_private, processes))
+        processes = started_by(self.server)
+        self.cpu_so_far = sum(sum(process.cpu_times()[:4]) for process in processes)
+        self.memory_at_start = sum(map(_private, processes))
 
     def look(self, waited: float) -> Usage:
         """Return what was used since the last look, of which we spent `waited` seconds waiting."""
