@@ -18,7 +18,6 @@ from .pool import Output
 from .summary import Summary
 
 FORMAT = 1
-GRADES, REPORT = "grades.csv", "report.html"
 
 
 class _Line(NamedTuple):

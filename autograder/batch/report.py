@@ -11,10 +11,9 @@ from ..feedback.render import Renderer
 from ..files import write_atomically
 from ..result import CheckResult, functions_of, tidy
 from .grades import Row, grades_csv
-from .journal import GRADES, REPORT
 from .similar_pairs import similar_csv, similar_pairs
 
-SIMILAR = "similar.csv"
+GRADES, REPORT, SIMILAR = "grades.csv", "report.html", "similar.csv"
 _BANDS = 10
 
 

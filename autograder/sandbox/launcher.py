@@ -57,7 +57,6 @@ class ForkServer:
         confined: bool,
         preload: Sequence[str] = (),
     ) -> None:
-        self.environment = environment
         self.limits = limits
         self.confined = confined
         self.missing_layers: list[str] = []
