@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
@@ -38,6 +40,11 @@ def test_parts_import_only_earlier_parts():
 def test_no_modules_import_one_another_in_a_cycle():
     graph = {module: set(imports(module)) for module in MODULES}
     assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+def test_numpy_is_not_imported_before_the_assignment_has_chosen_its_own():
+    code = "import sys; from autograder.cli import grade, init, main; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT) == b"False\n"
 
 
 def test_no_file_uses_private_parts_of_pytest():

@@ -53,6 +53,12 @@ def test_values_are_shown_to_enough_digits_to_differ(grade):
     assert graded.mistakes("bernoulli_mle") == {"rounded"}
 
 
+def test_a_very_long_integer_is_a_wrong_value_and_not_a_wrong_shape(grade):
+    graded = grade(LOOPS + "\ndef bernoulli_mle(tosses): return 2**70\n")
+    assert f"Yours: {2**70}" in graded.text
+    assert "single number" not in graded.text
+
+
 def visible(graded):
     tests = [test for test in graded.tests if test["visibility"] == "visible"]
     top = {key: value for key, value in graded.results.items() if key not in ("score", "tests")}
