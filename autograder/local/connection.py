@@ -9,10 +9,12 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -28,10 +30,12 @@ class LocalConnection:
     def __init__(self, folder: Path, modules: Collection[str], files: Mapping[str, bytes]) -> None:
         """The files are in `folder` already. `modules` are the packages that Gradescope has."""
         self._folder = str(folder)
-        self._allowed = {*sys.stdlib_module_names, *modules}
+        self._allowed = {*sys.stdlib_module_names, *modules, "__main__"}
         self._requests: deque[bytes] = deque()
         self._worker = Worker(self._hear, lambda question: self._hear("ask", question))
         self._before = os.getcwd(), sys.argv, [*sys.path], [*sys.meta_path], {**sys.modules}
+        for name in [name for name in sys.modules if name.partition(".")[0] == "logging"]:
+            del sys.modules[name]  # pytest has set it up, and each worker needs it as new
         os.chdir(folder)
         random.seed(0)
         np.random.seed(0)
@@ -92,10 +96,11 @@ def _time_limit(budget: Budget) -> Iterator[None]:
     """Interrupt the code again and again once the budget is spent, as it may catch the first."""
     done, rang, pressed = threading.Event(), threading.Event(), threading.Event()
 
-    def on_signal(number: int, frame: object) -> None:
+    def on_signal(number: int, frame: FrameType | None) -> None:
         if not rang.is_set():
             pressed.set()  # it is the student's own Ctrl-C
         if not done.is_set():
+            _stop_at_next_line(frame)
             raise TimeLimit
 
     def ring() -> None:
@@ -107,14 +112,31 @@ def _time_limit(budget: Budget) -> Iterator[None]:
                 _thread.interrupt_main()
 
     previous, began = signal.signal(signal.SIGINT, on_signal), time.monotonic()
+    tracer = sys.gettrace()
     timer = threading.Thread(target=ring)
     timer.start()
     try:
         yield
     finally:
         done.set()
+        sys.settrace(tracer)
         timer.join()
         signal.signal(signal.SIGINT, previous)
         budget.charge(time.monotonic() - began, 0)
         if pressed.is_set():
             raise KeyboardInterrupt
+
+
+def _stop_at_next_line(frame: FrameType | None) -> None:
+    """Raise again at the student's next line, which gets past a bare `except:` in a loop."""
+
+    def on_event(frame: FrameType, event: str, argument: object) -> Any:
+        if event == "line":
+            raise TimeLimit
+        return on_event
+
+    sys.settrace(lambda *call: None)
+    for own, _ in traceback.walk_stack(frame):
+        file = own.f_code.co_filename
+        if file.endswith(".py") and not os.path.isabs(file):  # only the student's are relative
+            own.f_trace = on_event
