@@ -8,7 +8,7 @@ from ..authoring import top_level_names
 from ..sandbox.channel import Channel
 from ..sandbox.launcher import ForkServer
 from ..sandbox.limits import MEGABYTE, Budget, Limits
-from ..sandbox.runner import Code, Job, Runner
+from ..sandbox.runner import Code, Runner, request
 from ..worker.protocol import MAX_FREE_REPLY, Outcome
 from .folder import Assignment
 
@@ -43,9 +43,8 @@ class ReferenceRunner:
             self._server = ForkServer(self._limits, assignment.environment, confined=self._confined)
             own = assignment.solution_files()
             files, packages = own | assignment.provided, assignment.environment.names
-            self._code = Code(
-                files, list(own), assignment.files, top_level_names(functions), packages
-            )
+            homes = {n: assignment.defined_names.get(n, n) for n in top_level_names(functions)}
+            self._code = Code(files, list(own), assignment.files, homes, packages)
         return Runner(partial(Channel, self._server), self._limits, self._code)
 
     def answerer(self, functions: Iterable[str]) -> Callable[[bytes, Budget], Outcome]:
@@ -62,7 +61,7 @@ class ReferenceRunner:
                 budget.charge(0 if hash(script) in paid else seconds, 0)
             else:
                 left = budget.left
-                [[outcome]] = runner.run([Job([script], budget, MAX_FREE_REPLY)])
+                outcome = runner.act(request("answer", script), budget, 2 * MAX_FREE_REPLY)
                 if outcome.kind == "returned":
                     self._remember(runner, script, outcome, left - budget.left)
             paid.add(hash(script))

@@ -24,6 +24,7 @@ from ..assignment.reference import ReferenceRunner
 from ..assignment.store import Store, StoredCase, is_hidden
 from ..files import read_tree
 from ..grading.checks import CheckSpec
+from ..sandbox.limits import Budget
 from ..sandbox.runner import Job
 from ..values import wire
 from .zips import without_junk, zipped
@@ -178,11 +179,11 @@ def _answers(
             examples = [case for name in prerequisites for case in store.open_cases(name)]
             if not examples:
                 continue
-            runner = reference.fresh(functions)
+            ask = reference.answerer(functions)
 
             def answer(name: str, args: Sequence[Any]) -> object:
                 script = wire.encode([[name, list(args)]])
-                [[outcome]] = runner.run([Job([script], runner.budget(60))])  # noqa: B023
+                outcome = ask(script, Budget(60, 120))  # noqa: B023
                 if outcome.kind != "returned":
                     return "It has no answer."
                 return [answers.setdefault(script, outcome.value)]
@@ -192,7 +193,6 @@ def _answers(
             for args in list(calls):
                 for name, _ in sorted(form for form in forms if form[1] == _form(args)):
                     answer(name, args)
-            runner.stop()
     return list(answers.items())
 
 

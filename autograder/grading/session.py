@@ -17,7 +17,7 @@ from ..sandbox.runner import Code, Connection, Job, Runner, request
 from ..submission.types import Upload
 from ..worker.loader import module_name
 from ..worker.outline import Outline
-from ..worker.protocol import Outcome
+from ..worker.protocol import FAULTS, Outcome
 from .checks import CheckRun, CheckSpec, search_checks
 
 SEARCH_SHARE = 0.2  # of a function's time limit, as the search cases are small
@@ -57,11 +57,15 @@ class Homework:
     def searches(self) -> list[CheckSpec]:
         return search_checks(self.specs, self.store)
 
+    @cached_property
+    def homes(self) -> dict[str, str]:
+        """Each graded top-level name or program, with the file in which it is asked for."""
+        files = {name: file for file, names in self.wanted.items() for name in [file, *names]}
+        return {name: files.get(name, "") for name in top_level_names(self.functions)}
+
     def module_of(self, function: str) -> str:
         """Return the name under which students import the file that holds a function."""
-        name = top_level_name(function)
-        file = next((f for f, names in self.wanted.items() if name in [f, *names]), "")
-        return module_name(file)
+        return module_name(self.homes.get(top_level_name(function), ""))
 
 
 @dataclass
@@ -82,7 +86,7 @@ class Session:
             {**files, **homework.provided},
             own,
             list(homework.wanted),
-            top_level_names(homework.functions),
+            homework.homes,
             homework.packages,
             homework.settings.salvage,
         )
@@ -139,6 +143,23 @@ class Session:
         self, batches: Sequence[tuple[CheckSpec, Sequence[StoredCase], Budget]]
     ) -> list[list[CaseResult]]:
         """Run and judge several checks' cases. Each check's results end at its first fault."""
+        found = self._run_in_a_row(batches)
+        for (spec, _, budget), results in zip(batches, found, strict=True):
+            if spec.function.endswith(".py"):
+                results[:] = [self._run_alone(spec, result, budget) for result in results]
+        return found
+
+    def _run_alone(self, spec: CheckSpec, result: CaseResult, budget: Budget) -> CaseResult:
+        """Give a program's failed run a new worker, as it may expect a Python of its own."""
+        if result.problem in (None, "missing", *FAULTS) or result.case.steps[0].script:
+            return result
+        with self.runner.alone():
+            [[again]] = self._run_in_a_row([(spec, [result.case], budget)])
+        return result if again.problem == "time" else again
+
+    def _run_in_a_row(
+        self, batches: Sequence[tuple[CheckSpec, Sequence[StoredCase], Budget]]
+    ) -> list[list[CaseResult]]:
         tolerances = [self.homework.settings.tolerance(spec.function) for spec, _, _ in batches]
         jobs = [
             Job(

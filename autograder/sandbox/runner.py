@@ -1,6 +1,7 @@
 """Runs a submission's code in a worker, which is replaced whenever it dies or hangs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
@@ -49,7 +50,7 @@ class Code(NamedTuple):
     files: Mapping[str, bytes]  # all that goes into the working folder
     own: Sequence[str]  # the Python files among them that the student wrote
     handed_in: Sequence[str]  # those that the homework asks for
-    graded: Sequence[str] = ()  # the names that the homework asks for
+    graded: Mapping[str, str] = {}  # the names that the homework asks for, each with its file
     packages: Sequence[str] = ()  # the packages to name when an import fails
     salvage: bool = True
 
@@ -91,6 +92,7 @@ class Runner:
         self._connect = connect
         self._code = code
         self._connection: Connection | None = None
+        self._imports = True  # whether a new worker starts by importing the files
         self._stopped: dict[Place, str] = {}
         self._place: Place | None = None  # the top-level line being run
         self._examples: list[tuple[bytes, bool]] = []  # of the functions to stand in for
@@ -114,6 +116,17 @@ class Runner:
         while waiting := {n: job for n, job in enumerate(jobs) if n not in results}:
             results.update(self._run_until_fault(waiting))
         return [results[number] for number in range(len(jobs))]
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Use a worker of its own that imports nothing first, unless stand-ins need that."""
+        self.stop()
+        self._imports = bool(self._examples)
+        try:
+            yield
+        finally:
+            self._imports = True
+            self.stop()
 
     def _run_until_fault(self, jobs: dict[int, Job]) -> Iterator[tuple[int, list[Outcome]]]:
         """Send all the jobs at once, which saves a round trip for each."""
@@ -287,7 +300,7 @@ class Runner:
 
     def _load(self, connection: Connection, budget: Budget) -> None:
         _, own, handed_in, graded, packages, _ = self._code
-        how = graded, self._stopped, packages, self.limits.output_chars
+        how = graded, self._stopped, packages, self.limits.output_chars, self._imports
         connection.send([request("load", own, handed_in, *how)], budget)
         skipped = connection.receive(budget, MAX_REPLY, self._hear)
         if not isinstance(skipped, list):

@@ -68,7 +68,7 @@ class Mirror:
         for number in updates.keys() - self._values.keys():  # first, as they may hold each other
             self._keep(number, self._decode(updates[number]))
         for number, encoded in updates.items():
-            self._keep(number, _updated(self._values[number], self._decode(encoded)))
+            self._keep(number, updated(self._values[number], self._decode(encoded)))
         for number in updates:
             self._sent[number] = self._encode(self._contents(self._values[number]))
         for number in changes.keys() - updates.keys():
@@ -92,7 +92,7 @@ class Mirror:
         self._sent.pop(number, None)
 
 
-def _updated(old: Any, new: Any) -> Any:
+def updated(old: Any, new: Any) -> Any:
     """Return `new`, written into `old` where it can be, so that other names for it see it."""
     if type(old) is not type(new) or not is_mutable(old):
         return new

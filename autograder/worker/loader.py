@@ -16,6 +16,7 @@ from .sources import Sources
 from .statements import Statement, compile_file, parse, second_try, without_script
 
 Place = tuple[str, int]  # a file and a line
+Name = tuple[str, str]  # a file and a name in it
 Compiled = tuple[str, Sequence[Statement]]
 
 _STOPS_BEFORE_SCRIPT_IS_DROPPED = 3
@@ -37,8 +38,11 @@ class Loader:
         self.folder = os.getcwd()
         self.modules: dict[str, ModuleType] = {}  # by file
         self.sources = Sources()
+        for filename, (text, _) in compiled.items():
+            self.sources.add(filename, text)
         self.skipped: list[Skipped] = []
         self.lost: dict[str, Skipped] = {}  # the names that a skipped statement would have bound
+        self.stand_ins: dict[Name, object] = {}  # the functions that are replaced for now
         self.announce: Callable[[Place], None] | None = None  # hears of each line that may hang
         self._compiled = compiled
         self._graded = graded
@@ -84,21 +88,38 @@ class Loader:
         filename = os.path.relpath(path, self.folder).replace(os.sep, "/")
         self.modules[filename] = module
         if filename in self._compiled:
-            text, statements = self._compiled[filename]
+            _, statements = self._compiled[filename]
         else:
             with open(path, "rb") as file:
                 text, statements = compile_file(file.read(), filename)
-        self.sources.add(filename, text)
-        if filename in self._graded:  # it is a program, and importing it shouldn't run it
-            before = len(self.skipped)
-            self._execute(vars(module), filename, without_script(statements, "it is the program"))
-            del self.skipped[before:]
+            self.sources.add(filename, text)
+        if filename in self._graded:
+            self._import_program(vars(module), filename, statements)
         elif len(self._stopped) >= _STOPS_BEFORE_SCRIPT_IS_DROPPED:
             reason = "too many other lines had to be stopped"
             self._execute(vars(module), filename, without_script(statements, reason))
         else:
             self._execute(vars(module), filename, statements)
         self.move_to(importer)
+
+    def _import_program(
+        self, namespace: dict[str, object], filename: str, statements: Sequence[Statement]
+    ) -> None:
+        """Import a file that is graded as a program. With no input yet, its lines may well fail."""
+        before = len(self.skipped)
+        # Its top-level lines have to run only if they may set something up for a graded function.
+        if not any(name in self._graded for statement in statements for name in statement.names):
+            statements = without_script(statements, "it is the program")
+        self._execute(namespace, filename, statements)
+        others = [line for line in self.skipped[before:] if line.file not in (filename, "")]
+        lacks_input = any(line.reason.startswith("EOFError") for line in others)
+        self.skipped[before:] = [] if lacks_input else others
+
+    def put_stand_ins(self, namespace: dict[str, object], filename: str) -> None:
+        """Put a file's stand-ins back, as it is being run again and may have defined its own."""
+        for (file, name), stand_in in self.stand_ins.items():
+            if file == filename and callable(namespace.get(name, stand_in)):  # not `f = f(x)`
+                namespace[name] = stand_in
 
     def _execute(
         self, namespace: dict[str, object], filename: str, statements: Sequence[Statement]
@@ -107,6 +128,7 @@ class Loader:
         replaced: dict[str, int] = {}
         for statement in statements:
             self._run(namespace, filename, statement)
+            self.put_stand_ins(namespace, filename)
             for name in statement.names:
                 if name == "*":  # `from numpy import *` brings its own mean
                     hidden = (n for n in written if self._is_taken_over(n, namespace, written))

@@ -38,10 +38,16 @@ class Outline(NamedTuple):
 
 
 def outlines(
-    files: Mapping[str, str], forbid: Mapping[str, Sequence[str]], graded: Collection[str]
+    files: Mapping[str, str],
+    forbid: Mapping[str, Sequence[str]],
+    graded: Collection[str],
+    homes: Mapping[str, str] | None = None,
 ) -> dict[str, Outline]:
-    """Return an outline for each key of `forbid`: a top-level name, a method or a script."""
-    reader = _Reader(Project(files), graded, any(forbid.values()))
+    """Return an outline for each key of `forbid`: a top-level name, a method or a script.
+
+    `homes` has the file in which to look first for each top-level name.
+    """
+    reader = _Reader(Project(files), graded, homes or {}, any(forbid.values()))
     return {name: reader.outline(name, entries) for name, entries in forbid.items()}
 
 
@@ -163,8 +169,15 @@ class _Scan:
 
 
 class _Reader:
-    def __init__(self, project: Project, graded: Collection[str], with_keywords: bool) -> None:
+    def __init__(
+        self,
+        project: Project,
+        graded: Collection[str],
+        homes: Mapping[str, str],
+        with_keywords: bool,
+    ) -> None:
         self.project, self.graded, self.with_keywords = project, graded, with_keywords
+        self.homes = homes
         self.attempts = Attempts(project, graded)
         self._scans: dict[_Code, _Scan] = {}
         self._found: dict[str, list[_Code]] = {}
@@ -208,7 +221,7 @@ class _Reader:
 
     def _homes(self, name: str) -> list[Target]:
         """Return the names that a graded name goes by, in the first file that has it."""
-        for file in self.project.files:
+        for file in sorted(self.project.files, key=lambda file: file != self.homes.get(name)):
             if homes := [home for home in self.project.resolve(file, (name,)) if home.file]:
                 return homes
         return []

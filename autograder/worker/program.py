@@ -2,11 +2,12 @@
 
 import importlib
 import inspect
+import os
 import re
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from difflib import get_close_matches
 from functools import lru_cache
@@ -31,13 +32,12 @@ class _Early(Exception):
 
 
 class Program:
-    def __init__(self, loader: Loader, files: Sequence[str], graded: Collection[str]) -> None:
-        """`files` are the ones to hand in, and `graded` the names that the homework asks for."""
+    def __init__(self, loader: Loader, files: Sequence[str], graded: Mapping[str, str]) -> None:
+        """`files` are the ones to hand in, and `graded` has the file for each name asked for."""
         self.loader = loader
         self.files = files
         self.graded = graded
         self.out, self.err = Prints(), Prints()
-        self.stand_ins: dict[str, object] = {}  # the functions that are replaced for now
 
     def load(self) -> None:
         sys.argv = [self.files[0]]
@@ -90,22 +90,22 @@ class Program:
 
     def _run_file(self, file: str, typed: Sequence[object]) -> str:
         """Run a file as `python FILE` would, and return what it prints."""
-        self.module_of(file)
+        if file not in self.loader.sources.lines:
+            raise Missing(self._why_missing(file))
         text = "\n".join(self.loader.sources.lines[file])
         parts = [compile(text, file, "exec", dont_inherit=True)]
-        if self.stand_ins:  # each has to be put back once the file has defined its own
+        if self.loader.stand_ins:  # each has to be put back once the file has defined its own
             parts = [part.code for part in compile_file(text.encode(), file)[1] if part.code]
         main, before = ModuleType("__main__"), sys.modules["__main__"]
-        main.__file__ = file
+        main.__file__, sys.argv = os.path.join(self.loader.folder, file), [file]
+        os.chdir(self.loader.folder)
         sys.modules["__main__"] = main
         limit, self.out.limit = self.out.limit, MAX_REPLY // 2
         try:
             with self._imported_anew(), typed_in(typed), _ending_as_python_does(main):
                 for code in parts:
                     exec(code, vars(main))
-                    for name, stand_in in self.stand_ins.items():
-                        if callable(getattr(main, name, stand_in)):  # not after `area = area(r)`
-                            setattr(main, name, stand_in)
+                    self.loader.put_stand_ins(vars(main), file)
         except BaseException:
             self.out.limit = limit
             raise
@@ -118,9 +118,6 @@ class Program:
         """Let a program import its other files again, so that no run starts where one ended."""
         loader = self.loader
         before = dict(loader.modules)
-        if self.stand_ins:  # they are in the modules that are loaded
-            yield
-            return
         for module in before.values():
             sys.modules.pop(module.__name__, None)
         try:
@@ -130,9 +127,9 @@ class Program:
             sys.modules.update({module.__name__: module for module in before.values()})
 
     def module_of(self, name: str) -> ModuleType:
-        """Return the first of the student's files that has this name, or is the file so named."""
+        """Return the file so named, or one that has this name: first, the one that should."""
         modules = self.loader.modules
-        for file in self.files:
+        for file in (self.graded.get(name, ""), *self.files):
             if file in modules and (name == file or name in vars(modules[file])):
                 return modules[file]
         raise Missing(self._why_missing(name))

@@ -21,7 +21,7 @@ from .loader import Loader, Place
 from .objects import Objects
 from .outline import outlines
 from .program import Program, class_names
-from .protocol import FAULTS, MAX_REPLY, Outcome, Step
+from .protocol import FAULTS, MAX_FREE_REPLY, MAX_REPLY, Outcome, Step
 from .repair.search import Trial, find_repair
 from .state import keeps_no_state
 from .statements import compile_file, decode
@@ -48,14 +48,15 @@ class Worker:
         self,
         own: Sequence[str],
         handed_in: Sequence[str],
-        graded: Sequence[str],
+        graded: Mapping[str, str],
         stopped: Mapping[Place, str],
         packages: Sequence[str],
         output_chars: int,
+        imports: bool,
     ) -> object:
         """Import the files to hand in, and return the lines that had to be skipped.
 
-        `own` are the student's Python files.
+        `own` are the student's Python files. Without `imports`, only programs can be run.
         """
         files = self._own = {name: Path(name).read_bytes() for name in own}
         self._output_chars = output_chars
@@ -65,7 +66,8 @@ class Worker:
         self.program = Program(loader, handed_in, graded)
         warnings.formatwarning = _without_paths
         loader.announce = partial(self._tell, "at")
-        self.program.load()
+        if imports:
+            self.program.load()
         loader.announce = None
         self._as_loaded = {module: dict(vars(module)) for module in loader.modules.values()}
         return loader.skipped[:100]
@@ -107,6 +109,19 @@ class Worker:
                 break
         return self.replies
 
+    def answer(self, script: bytes) -> object:
+        """Run one call for a stand-in. Give its value, the arguments it changed, and its prints."""
+        [step] = _steps(script)
+        given = dict(enumerate(step.args)) | dict(step.kwargs or {})
+        before = {key: wire.encode(value) for key, value in given.items()}
+        outcome = self.program.attempt(partial(self.program.run, [step]), _MAX_CAPTURED)
+        changed = {key: value for key, value in given.items() if wire.encode(value) != before[key]}
+        try:
+            whole = wire.encode([outcome.value, changed, outcome.printed], MAX_FREE_REPLY)
+        except wire.TooLarge:
+            whole = wire.encode([wire.very_large(outcome.value), {}, ""])
+        return [self._reply(outcome._replace(printed="", warned=""), lambda value: whole)]
+
     def act(self, *request: Any) -> object:
         """Do one thing for a grader's `student` fixture."""
         self.replies, self._only_plain_calls = [], False
@@ -133,7 +148,7 @@ class Worker:
     def outline(self, forbid: Mapping[str, Sequence[str]], graded: Collection[str]) -> object:
         """Return facts about the code of some functions, without running it."""
         texts = {name: decode(source)[0] for name, source in self._own.items()}
-        return outlines(texts, forbid, graded)
+        return outlines(texts, forbid, graded, self.program.graded)
 
     def watch(self, script: bytes, name: str) -> object:
         """Run a case, and return the parameters that `name` never reads and those it changes."""
@@ -177,10 +192,10 @@ class Worker:
 
             return Trial(lambda: self.program.run(_steps(script)), is_right)
 
-        loader = self.program.loader
+        loader, home = self.program.loader, self.program.graded.get(name.partition(".")[0])
         modules = {
             file: (module, "\n".join(loader.sources.lines[file]))
-            for file, module in loader.modules.items()
+            for file, module in sorted(loader.modules.items(), key=lambda item: item[0] != home)
             if file in self._own
         }
         trials = [trial(*case) for case in cases]

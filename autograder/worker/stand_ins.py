@@ -1,19 +1,23 @@
 """Replaces some of the student's functions with correct ones that the grader answers for."""
 
 import inspect
+import sys
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from copy import copy
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..values import wire
+from ..values.mirror import updated
 from .program import Program
 from .protocol import Step
 
-# From an encoded call to [its encoded answer], or to why there is none.
+# From an encoded call to [the reference's `Worker.answer`, encoded], or to why there is none.
 Ask = Callable[[bytes], Any]
 
 
@@ -21,34 +25,45 @@ class NoAnswer(ValueError):
     """A correct version of the function has no answer for these arguments."""
 
 
+class _Habits(NamedTuple):
+    """What the student's own function does, which the rest of their code may rely on."""
+
+    model: Any = None  # a value that it returns
+    in_place: bool = True  # false if it gives a value and leaves its arguments alone
+
+
 def install(program: Program, examples: Sequence[tuple[Step, bool]], ask: Ask) -> ExitStack:
     """Stand in for the function of each example, until the result is closed.
 
     Each example comes with whether the student's own function is safe to try on it, which shows
-    the kind of container that the rest of their code expects from it.
+    its habits.
     """
-    models = [
-        program.attempt(lambda: program.run([step]), 0).value if returns else None  # noqa: B023
-        for step, returns in examples
-    ]
+    habits = [_try(program, step) if returns else _Habits() for step, returns in examples]
     undo = ExitStack()
-    undo.callback(program.stand_ins.clear)
-    namespaces = [vars(module) for module in program.loader.modules.values()]
-    for (step, _), model in zip(examples, models, strict=True):
-        own = next((names[step.name] for names in namespaces if step.name in names), None)
-        replacement = _stand_in(own, step, model, ask)
-        program.stand_ins[step.name] = replacement
-        for names in namespaces:
+    undo.callback(program.loader.stand_ins.clear)
+    namespaces = {file: vars(module) for file, module in program.loader.modules.items()}
+    for (step, _), own_habits in zip(examples, habits, strict=True):
+        in_order = [namespaces.get(program.graded.get(step.name, ""), {}), *namespaces.values()]
+        own = next((names[step.name] for names in in_order if step.name in names), None)
+        replacement = _stand_in(own, step, own_habits, ask)
+        for file, names in namespaces.items():
             aliases = [name for name, value in names.items() if callable(own) and value is own]
             if step.name not in names:  # it could not be defined
                 aliases.append(step.name)
                 undo.callback(names.pop, step.name, None)
             undo.callback(names.update, {name: names[name] for name in aliases if name in names})
             names.update(dict.fromkeys(aliases, replacement))
+            program.loader.stand_ins |= {(file, alias): replacement for alias in aliases}
     return undo
 
 
-def _stand_in(own: Any, example: Step, model: Any, ask: Ask) -> Callable[..., Any]:
+def _try(program: Program, step: Step) -> _Habits:
+    before = wire.encode(step)
+    model = program.attempt(lambda: program.run([step]), 0).value
+    return _Habits(model, in_place=model is None or wire.encode(step) != before)
+
+
+def _stand_in(own: Any, example: Step, habits: _Habits, ask: Ask) -> Callable[..., Any]:
     count, known = len(example.args), example.kwargs or {}
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
@@ -58,7 +73,13 @@ def _stand_in(own: Any, example: Step, model: Any, ask: Ask) -> Callable[..., An
         answer = ask(wire.encode([example.name, list(args), kwargs]))
         if isinstance(answer, str):
             raise NoAnswer(answer)
-        return _as_student_returns(model, wire.decode(answer[0], real=True))
+        value, changed, printed = wire.decode(answer[0], real=True)
+        given = dict(enumerate(args)) | kwargs
+        for key, new in changed.items() if habits.in_place else ():
+            old = given[key]
+            updated(old, new if type(new) is type(old) else _as_student_returns(old, new))
+        sys.stdout.write(printed)
+        return _as_student_returns(habits.model, value)
 
     def _in_order(bound: inspect.BoundArguments) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Pass by position, as the student may have renamed the parameters or added some."""
@@ -90,10 +111,17 @@ def _as_student_returns(model: Any, answer: Any) -> Any:
         if isinstance(answer, list | tuple | np.ndarray):
             same_length = len(model) == len(answer) and isinstance(model, tuple)
             models = model if same_length else [model[0]] * len(answer)
-            return (list if isinstance(model, list) else tuple)(
-                map(_as_student_returns, models, answer)
-            )
+            make = getattr(model, "_make", tuple) if same_length else tuple  # a named tuple's
+            items = list(map(_as_student_returns, models, answer))
+            return items if isinstance(model, list) else make(items)
         return [answer] if len(model) == 1 and isinstance(answer, np.generic) else answer
+    if isinstance(model, dict) and isinstance(answer, dict) and type(model) is not dict:
+        own = copy(model)  # such as a Counter, or a defaultdict with its factory
+        own.clear()
+        own.update(answer)
+        return own
+    if isinstance(model, deque | frozenset) and isinstance(answer, list | set):
+        return type(model)(answer)
     plain = answer.item() if isinstance(answer, np.generic) else answer
     if isinstance(model, Fraction | Decimal) and isinstance(plain, int | float):
         return type(model)(plain)

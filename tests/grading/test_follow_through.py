@@ -163,3 +163,49 @@ def test_calls_that_an_earlier_student_has_made_still_take_their_time(tmp_path):
     graded = grade_each(tmp_path, dict.fromkeys("abcdefgh", work))
     assert set(scores(graded).values()) == {0}
     assert "a correct slow ran past its time limit" in graded["h"].text
+
+
+EFFECTS = """
+from collections import Counter
+def swap(xs, i, j): xs[i], xs[j] = xs[j], xs[i]; return xs
+def middle(xs): xs.sort(); return xs[len(xs) // 2]
+def counts(xs): return dict(Counter(xs))
+def show(xs): print(*xs); return len(xs)
+def uses(xs): return 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("wrong", "work", "answer"),
+    [
+        ("def swap(xs, i, j): xs[i] = xs[j]; return xs", "swap(xs, 0, -1); return xs", None),
+        ("def middle(xs): return sorted(xs)[0]", "return middle(xs) + xs[0]", "xs[0] + middle(xs)"),
+        (
+            "def counts(xs): return Counter(xs[1:])",
+            "return counts(xs).most_common(1)[0][0]",
+            "max(xs, key=counts(xs).get)",
+        ),
+        (
+            "def show(xs): print(*sorted(xs)); return sum(xs)",
+            "import io, sys; sys.stdout = out = io.StringIO(); show(xs); return out.getvalue()",
+            None,
+        ),
+    ],
+    ids=["changes its argument", "leaves it alone", "gives a Counter", "prints"],
+)
+def test_a_stand_in_has_the_effects_that_its_caller_relies_on(tmp_path, wrong, work, answer):
+    cases = """
+        @cases("public", "middle", "counts", "show", "uses")
+        def lists(rng):
+            yield from map(Case, [[9, 2, 9, 4], [8, 1, 5, 8, 3]])
+
+        @cases("public", "swap")
+        def swaps(rng):
+            yield from (Case([1, 2, 3], 0, 2), Case([4, 5], 0, 1))
+    """
+    settings = 'functions.uses.prerequisites = ["swap", "middle", "counts", "show"]'
+    solution = EFFECTS.replace("return 0", f"return {answer}" if answer else work)
+    write_assignment(tmp_path, solution, cases, settings=settings)
+    graded = grade_each(tmp_path, {"a": EFFECTS.replace("return 0", work) + wrong})["a"]
+    assert graded.failing == {wrong[4 : wrong.index("(")]}
+    assert "so it keeps its points" in graded.text

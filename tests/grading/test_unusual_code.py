@@ -163,7 +163,7 @@ def test_the_student_fixture_sees_which_inner_lists_are_the_same(tmp_path):
         @weight(2)
         @tags("blank", "public")
         def test_blank(student):
-            rows = student.unscored(2)[0]["rows"]
+            rows = student.blank(2)[0]["rows"]
             rows[0][0] = 1
             assert rows == [[1], [0]]
         @weight(4)

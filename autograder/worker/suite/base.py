@@ -58,14 +58,15 @@ class SuiteWorker(Worker):
         self,
         own: Sequence[str],
         handed_in: Sequence[str],
-        graded: Sequence[str],
+        graded: Mapping[str, str],
         stopped: Mapping[Place, str],
         packages: Sequence[str],
         output_chars: int,
+        imports: bool,
     ) -> object:
         """Import the tests, and so the student's files. Return the lines that were skipped."""
         self._output_chars, self._stopped = output_chars, stopped
-        names = [name for own_names in self.plan.wanted.values() for name in own_names]
+        names = {name: file for file, own_names in self.plan.wanted.items() for name in own_names}
         self.loader = Loader({}, names, stopped, packages)
         self.program = Program(self.loader, handed_in, names)
         self.out: Prints | Buffer = self.program.out
