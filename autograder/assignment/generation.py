@@ -5,7 +5,7 @@ import inspect
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cache, partial
 from importlib.util import decode_source
 from pathlib import Path
@@ -176,8 +176,11 @@ class _Generator:
             if len(asked) < len(drawn):
                 self.ungraded.add((function, group))
             budget = self.runner.budget(self.runner.limits.function_seconds)
-            jobs = [Job([stored.script], budget, MAX_ANSWER) for _, stored in asked]
-            for (case, stored), [outcome] in zip(asked, self.runner.run(jobs), strict=True):
+            for case, stored in asked:
+                # No run of a program may bear on the next one's answer.
+                is_program = function.endswith(".py") and not case.function
+                with self.runner.alone() if is_program else nullcontext():
+                    [[outcome]] = self.runner.run([Job([stored.script], budget, MAX_ANSWER)])
                 self._answer(function, case, stored, outcome)
             for _, stored in drawn if not is_hidden(group) else ():
                 self._add_help(function, stored)

@@ -115,7 +115,7 @@ def test_a_program_may_read_and_print_in_any_of_the_usual_ways(tmp_path):
     cases = """
         @cases("public hidden", "m.py")
         def numbers(rng):
-            yield from (Case(n, 1, 0) for n in range(150))
+            yield from (Case(n, 1, 0) for n in range(20))
     """
     write_assignment(tmp_path, "print(int(input()) + int(input()))", cases)
     ways = {

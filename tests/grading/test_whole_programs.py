@@ -55,6 +55,12 @@ def test_each_part_loses_points_only_for_its_own_mistake(shop):
     assert "Note" not in graded["set up"].text
 
 
+def test_the_references_runs_leave_nothing_for_one_another(tmp_path):
+    cases = CASES.replace(', "cost", "tax"', "")
+    write_assignment(tmp_path, f"{LOGGED}log.error(input())", cases)
+    assert grade_each(tmp_path, {"a": "print(input())"})["a"].score == 4
+
+
 def test_the_local_checks_agree(shop):
     run("handout", cwd=shop)
     configured = "import logging, sys\nlogging.basicConfig(stream=sys.stdout, format='%(msg)s')\n"
