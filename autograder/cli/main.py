@@ -13,7 +13,6 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NoReturn
 
-from ..assignment.folder import editable, opened
 from ..errors import GraderFault, UserError
 from ..text import printable
 
@@ -128,6 +127,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run_command(name: str, options: argparse.Namespace) -> int:
     """Open the assignment before importing the command, so that it finds the assignment's NumPy."""
+    from ..assignment.folder import editable, opened  # which --help has no need of
+
     module = f"{__package__}.{name.replace('-', '_')}"
     if name in ("grade", "init"):  # these have work to do even if no assignment can be opened
         return int(importlib.import_module(module).main(options))
