@@ -186,7 +186,7 @@ def _answers(
                 outcome = ask(script, Budget(60, 120))  # noqa: B023
                 if outcome.kind != "returned":
                     return "It has no answer."
-                return [answers.setdefault(script, outcome.value)]
+                return [answers.setdefault(script, outcome.value), True]
 
             calls = _calls_made(watched, functions, store.open_cases(function), examples, answer)
             forms = {(case.steps[0].name, _form(case.steps[0].args)) for case in examples}

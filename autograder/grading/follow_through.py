@@ -37,6 +37,7 @@ def follow_through(
             session.runner.ensure_clean()
             is_fresh = True
         # The student's code may expect its own kind of container, or the one that was asked for.
+        # And if the reference changes its arguments on the side, the code may expect that or not.
         waiting = [
             n for n, run in enumerate(runs) if run.spec.function == function and not run.passed
         ]
@@ -46,7 +47,10 @@ def follow_through(
             for place, run in again.items():
                 runs[place] = _better(runs[place], run)
             waiting = [
-                place for place, run in again.items() if run.stood_in and run.kind == "raised"
+                place
+                for place, run in again.items()
+                if run.stood_in and not run.passed
+                if run.kind == "raised" or stand_ins.has_side_effects
             ]
     return runs
 
@@ -74,7 +78,8 @@ def _better(first: CheckRun, second: CheckRun) -> CheckRun:
     def merit(run: CheckRun) -> tuple[float, int]:
         return run.share, sum(not result.problem for result in run.results)
 
-    is_no_change = first.stood_in and merit(second) == merit(first) and second.kind == "raised"
+    stops_raising = first.kind == "raised" != second.kind
+    is_no_change = first.stood_in and merit(second) == merit(first) and not stops_raising
     if second.stood_in and not is_no_change and (second.undecided or merit(second) >= merit(first)):
         return second
     return first._replace(replaced=second.replaced)
@@ -117,6 +122,7 @@ class StandIns:
         self._budget = session.runner.budget(session.homework.settings.limits.function_seconds)
         self._questions = 0
         self._asked: set[str] = set()
+        self.has_side_effects = False  # whether a call has both given a value and changed another
         self.undecided = False
 
     def rerun(self, run: CheckRun) -> CheckRun:
@@ -132,7 +138,7 @@ class StandIns:
         )
 
     def answer(self, question: bytes) -> object:
-        """Return [the encoded answer], or else a sentence that says why there is none."""
+        """Return the answer as `worker.stand_ins.Ask` gives it."""
         self._questions += 1
         with suppress(wire.WireError, wire.TooLarge):
             match wire.decode(question):
@@ -155,7 +161,9 @@ class StandIns:
             return f"With these calls, a correct {name} {outcome.message}."
         if outcome.kind != "returned":
             return f"A correct {name} can't take these arguments."
-        return [outcome.value]
+        value, changed, _ = wire.decode(outcome.value)
+        self.has_side_effects |= bool(changed) and value is not None
+        return [outcome.value, self._converted or value is None]
 
 
 def _as_reference_takes(example: Any, arg: Any) -> Any:

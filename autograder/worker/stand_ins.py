@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from copy import copy
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from ..values.mirror import updated
 from .program import Program
 from .protocol import Step
 
-# From an encoded call to [the reference's `Worker.answer`, encoded], or to why there is none.
+# From an encoded call to [the reference's `Worker.answer`, whether to make its changes to the
+# arguments], or to why there is no answer.
 Ask = Callable[[bytes], Any]
 
 
@@ -25,27 +26,23 @@ class NoAnswer(ValueError):
     """A correct version of the function has no answer for these arguments."""
 
 
-class _Habits(NamedTuple):
-    """What the student's own function does, which the rest of their code may rely on."""
-
-    model: Any = None  # a value that it returns
-    in_place: bool = True  # false if it gives a value and leaves its arguments alone
-
-
 def install(program: Program, examples: Sequence[tuple[Step, bool]], ask: Ask) -> ExitStack:
     """Stand in for the function of each example, until the result is closed.
 
     Each example comes with whether the student's own function is safe to try on it, which shows
-    its habits.
+    the kind of container that the rest of their code expects from it.
     """
-    habits = [_try(program, step) if returns else _Habits() for step, returns in examples]
+    models = [
+        program.attempt(lambda: program.run([step]), 0).value if returns else None  # noqa: B023
+        for step, returns in examples
+    ]
     undo = ExitStack()
     undo.callback(program.loader.stand_ins.clear)
     namespaces = {file: vars(module) for file, module in program.loader.modules.items()}
-    for (step, _), own_habits in zip(examples, habits, strict=True):
+    for (step, _), model in zip(examples, models, strict=True):
         in_order = [namespaces.get(program.graded.get(step.name, ""), {}), *namespaces.values()]
         own = next((names[step.name] for names in in_order if step.name in names), None)
-        replacement = _stand_in(own, step, own_habits, ask)
+        replacement = _stand_in(own, step, model, ask)
         for file, names in namespaces.items():
             aliases = [name for name, value in names.items() if callable(own) and value is own]
             if step.name not in names:  # it could not be defined
@@ -57,13 +54,7 @@ def install(program: Program, examples: Sequence[tuple[Step, bool]], ask: Ask) -
     return undo
 
 
-def _try(program: Program, step: Step) -> _Habits:
-    before = wire.encode(step)
-    model = program.attempt(lambda: program.run([step]), 0).value
-    return _Habits(model, in_place=model is None or wire.encode(step) != before)
-
-
-def _stand_in(own: Any, example: Step, habits: _Habits, ask: Ask) -> Callable[..., Any]:
+def _stand_in(own: Any, example: Step, model: Any, ask: Ask) -> Callable[..., Any]:
     count, known = len(example.args), example.kwargs or {}
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
@@ -75,11 +66,12 @@ def _stand_in(own: Any, example: Step, habits: _Habits, ask: Ask) -> Callable[..
             raise NoAnswer(answer)
         value, changed, printed = wire.decode(answer[0], real=True)
         given = dict(enumerate(args)) | kwargs
-        for key, new in changed.items() if habits.in_place else ():
+        for key, new in changed.items() if answer[1] else ():
             old = given[key]
-            updated(old, new if type(new) is type(old) else _as_student_returns(old, new))
+            is_alike = isinstance(old, np.ndarray) == isinstance(new, np.ndarray)
+            _write_into(old, new if is_alike else _as_student_returns(old, new))
         sys.stdout.write(printed)
-        return _as_student_returns(habits.model, value)
+        return _as_student_returns(model, value)
 
     def _in_order(bound: inspect.BoundArguments) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Pass by position, as the student may have renamed the parameters or added some."""
@@ -126,3 +118,21 @@ def _as_student_returns(model: Any, answer: Any) -> Any:
     if isinstance(model, Fraction | Decimal) and isinstance(plain, int | float):
         return type(model)(plain)
     return answer if isinstance(model, np.generic) else plain
+
+
+def _write_into(old: Any, new: Any) -> Any:
+    """Return the student's own container with the new contents, or else the new value."""
+    if isinstance(old, list | deque) and isinstance(new, list):
+        # Rows that stay where they are keep being the same lists, which the caller may hold.
+        is_moved = sorted(map(wire.encode, old)) == sorted(map(wire.encode, new))
+        if len(old) == len(new) and not is_moved:
+            new = list(map(_write_into, old, new))
+        old.clear()
+        old.extend(new)
+        return old
+    if isinstance(old, dict) and isinstance(new, dict):
+        new = {key: _write_into(old.get(key), value) for key, value in new.items()}
+        old.clear()
+        old.update(new)
+        return old
+    return updated(old, new)

@@ -171,6 +171,7 @@ def swap(xs, i, j): xs[i], xs[j] = xs[j], xs[i]; return xs
 def middle(xs): xs.sort(); return xs[len(xs) // 2]
 def counts(xs): return dict(Counter(xs))
 def show(xs): print(*xs); return len(xs)
+def tally(table, x): table[x] = table.get(x, 0) + x
 def uses(xs): return 0
 """
 
@@ -179,7 +180,7 @@ def uses(xs): return 0
     ("wrong", "work", "answer"),
     [
         ("def swap(xs, i, j): xs[i] = xs[j]; return xs", "swap(xs, 0, -1); return xs", None),
-        ("def middle(xs): return sorted(xs)[0]", "return middle(xs) + xs[0]", "xs[0] + middle(xs)"),
+        ("def middle(xs): sorted(xs)[0]", "return middle(xs) + xs[0]", "xs[0] + middle(xs)"),
         (
             "def counts(xs): return Counter(xs[1:])",
             "return counts(xs).most_common(1)[0][0]",
@@ -190,8 +191,9 @@ def uses(xs): return 0
             "import io, sys; sys.stdout = out = io.StringIO(); show(xs); return out.getvalue()",
             None,
         ),
+        ("def tally(table, x): table[x] = x + 1", "tally(c := Counter(), xs[0]); return c", None),
     ],
-    ids=["changes its argument", "leaves it alone", "gives a Counter", "prints"],
+    ids=["changes its argument", "leaves it alone", "gives a Counter", "prints", "fills a Counter"],
 )
 def test_a_stand_in_has_the_effects_that_its_caller_relies_on(tmp_path, wrong, work, answer):
     cases = """
@@ -199,11 +201,16 @@ def test_a_stand_in_has_the_effects_that_its_caller_relies_on(tmp_path, wrong, w
         def lists(rng):
             yield from map(Case, [[9, 2, 9, 4], [8, 1, 5, 8, 3]])
 
+        @cases("public", "tally")
+        def tallies(rng):
+            yield Case({}, 1)
+            yield Case.script(lambda hw, table: [hw.tally(table, 2), table], {2: 2})
+
         @cases("public", "swap")
         def swaps(rng):
             yield from (Case([1, 2, 3], 0, 2), Case([4, 5], 0, 1))
     """
-    settings = 'functions.uses.prerequisites = ["swap", "middle", "counts", "show"]'
+    settings = 'functions.uses.prerequisites = ["swap", "middle", "counts", "show", "tally"]'
     solution = EFFECTS.replace("return 0", f"return {answer}" if answer else work)
     write_assignment(tmp_path, solution, cases, settings=settings)
     graded = grade_each(tmp_path, {"a": EFFECTS.replace("return 0", work) + wrong})["a"]
