@@ -146,7 +146,8 @@ class Session:
         found = self._run_in_a_row(batches)
         for (spec, _, budget), results in zip(batches, found, strict=True):
             if spec.function.endswith(".py"):
-                results[:] = [self._run_alone(spec, result, budget) for result in results]
+                spare = self.runner.budget(budget.allowed)
+                results[:] = [self._run_alone(spec, result, spare) for result in results]
         return found
 
     def _run_alone(self, spec: CheckSpec, result: CaseResult, budget: Budget) -> CaseResult:

@@ -100,7 +100,7 @@ def _time_limit(budget: Budget) -> Iterator[None]:
         if not rang.is_set():
             pressed.set()  # it is the student's own Ctrl-C
         if not done.is_set():
-            _stop_at_next_line(frame)
+            _stop_at_next_line(frame, done)
             raise TimeLimit
 
     def ring() -> None:
@@ -127,12 +127,17 @@ def _time_limit(budget: Budget) -> Iterator[None]:
             raise KeyboardInterrupt
 
 
-def _stop_at_next_line(frame: FrameType | None) -> None:
+def _stop_at_next_line(frame: FrameType | None, done: threading.Event) -> None:
     """Raise again at the student's next line, which gets past a bare `except:` in a loop."""
+
+    class Insistent(TimeLimit):
+        def __del__(self) -> None:  # another `except:` has swallowed it
+            if not done.is_set():
+                _stop_at_next_line(sys._getframe(1), done)
 
     def on_event(frame: FrameType, event: str, argument: object) -> Any:
         if event == "line":
-            raise TimeLimit
+            raise Insistent
         return on_event
 
     sys.settrace(lambda *call: None)

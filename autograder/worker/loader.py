@@ -6,14 +6,14 @@ import errno
 import os
 import re
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from types import FunctionType, ModuleType
 
 from .protocol import FAULTS, Skipped
 from .sources import Sources
-from .statements import Statement, compile_file, parse, second_try, without_script
+from .statements import Statement, compile_file, first_input, parse, second_try, without_script
 
 Place = tuple[str, int]  # a file and a line
 Name = tuple[str, str]  # a file and a name in it
@@ -21,6 +21,7 @@ Compiled = tuple[str, Sequence[Statement]]
 
 _STOPS_BEFORE_SCRIPT_IS_DROPPED = 3
 _NO_WORK = ("RESUME", "NOP", "RETURN_VALUE")
+_FOR_WANT_OF_INPUT = ("EOFError", "SystemExit", "it ran past")  # how such a line fails
 _MAIN_GUARD = 'Put lines that ask for input under `if __name__ == "__main__":`.'
 
 
@@ -30,11 +31,11 @@ class Loader:
     def __init__(
         self,
         compiled: Mapping[str, Compiled],
-        graded: Collection[str],
+        graded: Mapping[str, str],
         stopped: Mapping[Place, str],
         packages: Sequence[str],
     ) -> None:
-        """`graded` are the names that the homework asks for, and `stopped` the lines to skip."""
+        """`graded` has the file for each name asked for, and `stopped` the lines to skip."""
         self.folder = os.getcwd()
         self.modules: dict[str, ModuleType] = {}  # by file
         self.sources = Sources()
@@ -43,6 +44,7 @@ class Loader:
         self.skipped: list[Skipped] = []
         self.lost: dict[str, Skipped] = {}  # the names that a skipped statement would have bound
         self.stand_ins: dict[Name, object] = {}  # the functions that are replaced for now
+        self.in_program = False  # whether a program is running, with its input
         self.announce: Callable[[Place], None] | None = None  # hears of each line that may hang
         self._compiled = compiled
         self._graded = graded
@@ -93,7 +95,9 @@ class Loader:
             with open(path, "rb") as file:
                 text, statements = compile_file(file.read(), filename)
             self.sources.add(filename, text)
-        if filename in self._graded:
+        if self.in_program:
+            self._execute(vars(module), filename, statements)
+        elif filename in self._graded:
             self._import_program(vars(module), filename, statements)
         elif len(self._stopped) >= _STOPS_BEFORE_SCRIPT_IS_DROPPED:
             reason = "too many other lines had to be stopped"
@@ -106,13 +110,13 @@ class Loader:
         self, namespace: dict[str, object], filename: str, statements: Sequence[Statement]
     ) -> None:
         """Import a file that is graded as a program. With no input yet, its lines may well fail."""
-        before = len(self.skipped)
-        # Its top-level lines have to run only if they may set something up for a graded function.
-        if not any(name in self._graded for statement in statements for name in statement.names):
-            statements = without_script(statements, "it is the program")
-        self._execute(namespace, filename, statements)
+        before, start = len(self.skipped), 0
+        if any(file == filename != name for name, file in self._graded.items()):
+            # Its first lines may set something up for the graded functions in it.
+            start = first_input(statements, [*map(module_name, os.listdir(self.folder))])
+        self._execute(namespace, filename, without_script(statements, "it is the program", start))
         others = [line for line in self.skipped[before:] if line.file not in (filename, "")]
-        lacks_input = any(line.reason.startswith("EOFError") for line in others)
+        lacks_input = any(line.reason.startswith(_FOR_WANT_OF_INPUT) for line in others)
         self.skipped[before:] = [] if lacks_input else others
 
     def put_stand_ins(self, namespace: dict[str, object], filename: str) -> None:
@@ -161,7 +165,7 @@ class Loader:
         return name in self._graded and value is not written[name] and not is_own
 
     def _run(self, namespace: dict[str, object], filename: str, statement: Statement) -> None:
-        stop = self._stopped.get((filename, statement.line))
+        stop = None if self.in_program else self._stopped.get((filename, statement.line))
         if stop or statement.code is None:
             self._skip(filename, statement, stop or statement.error)
             return
@@ -195,6 +199,8 @@ class Loader:
         except BaseException as error:
             if kind_of(error) in FAULTS:
                 raise  # it may have used up what the functions need, so start again without it
+            if self.in_program and isinstance(error, SystemExit):
+                raise
             advice = f". {_MAIN_GUARD}" * isinstance(error, EOFError)
             return f"{type(error).__name__}: {self.message_of(error)}{advice}"
         return ""

@@ -120,9 +120,11 @@ class Program:
         before = dict(loader.modules)
         for module in before.values():
             sys.modules.pop(module.__name__, None)
+        loader.in_program = True
         try:
             yield
         finally:
+            loader.in_program = False
             loader.modules.update(before)
             sys.modules.update({module.__name__: module for module in before.values()})
 

@@ -7,7 +7,7 @@ import __future__
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from functools import lru_cache
 from importlib.util import decode_source
@@ -86,16 +86,26 @@ def _compiled(node: ast.stmt, filename: str, flags: int) -> list[Statement]:
     return [_compile(single, filename, flags) for single in singles]
 
 
-def without_script(statements: Sequence[Statement], reason: str) -> list[Statement]:
-    """Leave out every script line but those that make a name that a definition uses."""
+def first_input(statements: Sequence[Statement], modules: Collection[str]) -> int:
+    """Return the position of the first script line that may ask for input. `modules` all may."""
+    asking = {"input", "stdin", "fileinput", *modules}
+    uses = [(statement, _used_names(statement.code)) for statement in statements]
+    while more := {name for s, used in uses if used & asking for name in s.names} - asking:
+        asking |= more
+    found = (n for n, (s, used) in enumerate(uses) if s.role == "script" and used & asking)
+    return next(found, len(statements))
+
+
+def without_script(statements: Sequence[Statement], reason: str, start: int = 0) -> list[Statement]:
+    """Leave out the script lines from `start` on, but those that make a name for a definition."""
     used = {name for s in statements if s.role != "script" for name in _used_names(s.code)}
     kept = []
-    for statement in reversed(statements):
+    for statement in reversed(statements[start:]):
         if statement.role == "script" and statement.code and used.isdisjoint(statement.names):
             statement = statement._replace(code=None, error=reason)
         used |= _used_names(statement.code)
         kept.append(statement)
-    return kept[::-1]
+    return [*statements[:start], *kept[::-1]]
 
 
 def _used_names(code: object) -> set[str]:

@@ -1,5 +1,7 @@
 """A program gets the grade that plain Python would give it, and so do the functions beside it."""
 
+import textwrap
+
 import pytest
 
 from tests.support import grade_each, local_checks, run, write_assignment
@@ -16,11 +18,19 @@ LOGGED = """import logging, sys
 log = logging.getLogger("shop")
 log.addHandler(logging.StreamHandler(sys.stdout))
 """
+RETRY = """while "n" not in globals():
+    try:
+        n = int(input())
+    except:
+        pass
+"""
 WRONG_COST = PRICES.replace("3 * n", "3 + n")
 STUDENTS = {
     "set up": SHOP.replace(
         "def tax(n): return n + 1", "R = []\nR.append(1)\ndef tax(n): return n + R[0]"
     ),
+    "retries": RETRY * 3 + SHOP.replace("int(input())", "n"),
+    "in a helper": ("def tax(n): return n + 1\nimport game\nprint('too far')", PRICES),
     "variable": f"cost = 0\n{SHOP}",
     "namesake": f"def cost(text): return len(text)\n{SHOP}",
     "chdir": f"import os\nos.chdir(os.path.dirname(__file__))\n{SHOP}",
@@ -46,13 +56,15 @@ def shop(tmp_path_factory):
 
 
 def test_each_part_loses_points_only_for_its_own_mistake(shop):
-    graded = grade_each(shop, {name: files_of(name) for name in STUDENTS})
+    graded = grade_each(
+        shop, {name: files_of(name) | {"game.py": f"{SHOP}exit()"} for name in STUDENTS}
+    )
     failing = {name: own.failing for name, own in graded.items() if own.failing}
     assert failing == {"credited": {"cost"}, "stray print": {"cost", "m.py"}}
     assert (
         "Line 2 of prices.py, `assert cost(1) == 99`, was skipped" in graded["broken helper"].text
     )
-    assert "Note" not in graded["set up"].text
+    assert not any("skipped" in graded[name].text for name in ["set up", "retries", "in a helper"])
 
 
 def test_the_references_runs_leave_nothing_for_one_another(tmp_path):
@@ -79,4 +91,6 @@ def test_the_local_checks_stop_a_loop_that_catches_everything(tmp_path):
     write_assignment(tmp_path, "print(input())", cases, settings="limits.function_seconds = 0.5")
     run("handout", cwd=tmp_path)
     loop = "while True:\n    try:\n        print(int(input()))\n    except:\n        pass\n"
-    assert "time limit" in local_checks(tmp_path / "student_template", {"m.py": loop})
+    nested = f"while True:\n    try:\n{textwrap.indent(loop, ' ' * 8)}    except:\n        pass\n"
+    for code in loop, nested:
+        assert "time limit" in local_checks(tmp_path / "student_template", {"m.py": code})
