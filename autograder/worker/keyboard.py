@@ -3,11 +3,15 @@
 import builtins
 import io
 import os
+import pathlib
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+# All that hold `open`. On Python 3.10, pathlib keeps a copy.
+_OPENERS: list[Any] = [builtins, io, getattr(pathlib, "_normal_accessor", io)]
 
 
 @contextmanager
@@ -28,12 +32,14 @@ def typed_in(lines: Sequence[object]) -> Iterator[None]:
             keys.seek(0)
             os.dup2(keys.fileno(), 0)
             sys.stdin = sys.__stdin__ = real_open(0, encoding="utf-8", closefd=False)  # type: ignore[misc]
-            builtins.open = io.open = patched_open
+            for owner in _OPENERS:
+                owner.open = patched_open
             yield
     finally:
         if fileinput := sys.modules.get("fileinput"):  # it would go on where this run stopped
             fileinput.close()
-        builtins.open = io.open = real_open
+        for owner in _OPENERS:
+            owner.open = real_open
         sys.stdin, sys.__stdin__ = before  # type: ignore[misc]
         os.dup2(descriptor, 0)
         os.close(descriptor)
