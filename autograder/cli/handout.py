@@ -6,7 +6,7 @@ from ..assignment.folder import Assignment
 from ..assignment.hidden import current_store
 from ..build.handout import handout_files, update_template
 from ..errors import UserError
-from ..grading.graders import list_specs
+from ..grading.assembly import list_specs
 
 
 def main(assignment: Assignment, options: Namespace) -> int:

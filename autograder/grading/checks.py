@@ -45,7 +45,7 @@ class CheckRun(NamedTuple):
     entry: LeaderboardEntry | None = None
     replaced: tuple[str, ...] = ()  # the prerequisites that were replaced by correct ones
     stood_in: tuple[str, ...] = ()  # those of them that it called
-    converted: bool = False  # their answers came in the containers that the student's own use
+    converted: bool = False  # they used the student's containers, and had all their side effects
     undecided: bool = False  # one of those calls could not be answered here
     marked: CheckResult | None = None  # the result, if the test gives its own score and text
 

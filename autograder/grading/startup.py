@@ -31,7 +31,7 @@ def open_homework(
         from ..sandbox.self_check import check_confinement
 
         if isinstance(assignment, Assignment):
-            from .graders import homework_of
+            from .assembly import homework_of
 
             homework = homework_of(assignment, server, stack)
         else:

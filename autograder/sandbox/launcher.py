@@ -123,8 +123,7 @@ class ForkServer:
                 greeting, (descriptor,), _, _ = socket.recv_fds(self._control, 2**16, 1)
             except (OSError, ValueError):
                 raise SandboxError("The fork server has stopped.") from None
-            pid, self._last_status, facts = map(json.loads, greeting.split(maxsplit=2))
-            scratch, self._home, self.missing_layers = facts
+            pid, self._last_status, scratch, self._home, self.missing_layers = json.loads(greeting)
             self._next = self._latest = Worker(socket.socket(fileno=descriptor), pid, Path(scratch))
         return self._next
 

@@ -64,7 +64,7 @@ def _prepare(confinement: Confinement, limits: Limits) -> None:
 def _hand_out_workers(confinement: Confinement, grader: socket.socket, home: Path) -> None:
     """Start a worker, wait until the grader retires it, and go on until the grader has gone."""
     status, wanted = 0, True
-    facts = json.dumps([str(confinement.scratch), str(home), confinement.missing])
+    facts = [str(confinement.scratch), str(home), confinement.missing]
     while wanted:
         graders_end, workers_end = socket.socketpair()
         requests, signal_pipe = os.pipe()
@@ -77,7 +77,7 @@ def _hand_out_workers(confinement: Confinement, grader: socket.socket, home: Pat
             with suppress(OSError):  # it may have done so itself, and moved on
                 os.setpgid(pid, pid)
             workers_end.close()
-            greeting = f"{pid} {status} {facts}".encode()
+            greeting = json.dumps([pid, status, *facts]).encode()
             socket.send_fds(grader, [greeting], [graders_end.fileno()])
             while select.select([grader.fileno(), requests], [], [])[0] == [requests]:
                 signals.pass_on(requests, pid)
